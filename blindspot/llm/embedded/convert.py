@@ -1,4 +1,4 @@
-"""Turn a publisher's safetensors (Llama or SmolLM3 layout) into a quantised GGUF, without torch."""
+"""Turn a publisher's safetensors into a quantised GGUF, without torch."""
 
 import json
 from collections.abc import Callable, Iterator
@@ -11,32 +11,34 @@ import numpy as np
 from safetensors import safe_open
 
 from blindspot._errors import BlindspotError
+from blindspot.llm.embedded.metadata import ARCHITECTURES, describe, first_position
 
 _Type = gguf.GGMLQuantizationType
-_PRE_TOKENIZERS = {"smollm3": "smaug-bpe", "llama": "smollm"}
+_POSITIONS = "embeddings.position_embeddings.weight"
 _ROWS_AT_ONCE = 2048  # Whole tensors in float32 would peak at 6.7 GB.
 
 
 def convert(source: Path, target: Path, on_progress: Callable[[float], None]) -> None:
     """Write `target` from the model folder `source`, one tensor in memory at a time."""
     config = json.loads((source / "config.json").read_text("utf-8"))
-    architecture = config.get("model_type")
-    if architecture not in _PRE_TOKENIZERS:
+    architecture = ARCHITECTURES.get(config.get("model_type"))
+    if not architecture:
         raise BlindspotError(
-            f"A model of type {architecture} cannot be converted here; "
-            "set BLINDSPOT_LOCAL_MODEL to a GGUF file instead."
+            f"A model of type {config.get('model_type')} cannot be converted here; "
+            "name a GGUF file instead."
         )
     writer = gguf.GGUFWriter(target, architecture)
-    _describe_model(writer, config)
-    _describe_tokenizer(writer, source, config)
+    describe(writer, source, config)
 
     names = gguf.get_tensor_name_map(
         gguf.MODEL_ARCH[architecture.upper()], config["num_hidden_layers"]
     )
     plan = []
     for file, key, shape in _list_tensors(source):
-        name = names.get_name(key, try_suffixes=(".weight",)) or key
-        kind = _storage_type(shape, config["hidden_size"])
+        name = names.get_name(key, try_suffixes=(".weight", ".bias")) or key
+        if key == _POSITIONS:
+            shape[0] -= first_position(config)
+        kind = _storage_type(key, shape, config["hidden_size"])
         stored = gguf.quant_shape_to_byte_shape(shape, kind)
         writer.add_tensor_info(name, stored, np.dtype(np.uint8), int(np.prod(stored)), kind)
         plan.append((file, key, kind))
@@ -53,14 +55,16 @@ def _list_tensors(source: Path) -> Iterator[tuple[Path, str, list[int]]]:
     for file in sorted(source.glob("*.safetensors")):
         with safe_open(file, "numpy") as tensors:
             for key in tensors.offset_keys():
-                yield file, key, tensors.get_slice(key).get_shape()
+                if not key.startswith("pooler."):  # An encoder's classifier, which is not used.
+                    yield file, key, tensors.get_slice(key).get_shape()
 
 
-def _storage_type(shape: list[int], width: int) -> gguf.GGMLQuantizationType:
-    if len(shape) == 1:
+def _storage_type(key: str, shape: list[int], width: int) -> gguf.GGMLQuantizationType:
+    if len(shape) == 1 or key in (_POSITIONS, "embeddings.token_type_embeddings.weight"):
         return _Type.F32
-    # Four bits ruin a tiny model, and it is fast enough at eight.
-    return _Type.Q4_0 if width >= 2048 else _Type.Q8_0
+    # Four bits ruin a tiny model. In the vocabulary's own tensor, they put junk tokens in replies.
+    delicate = width < 2048 or key in ("model.embed_tokens.weight", "lm_head.weight")
+    return _Type.Q8_0 if delicate else _Type.Q4_0
 
 
 def _load(file: Path, key: str, config: dict[str, Any]) -> np.ndarray:
@@ -72,7 +76,7 @@ def _load(file: Path, key: str, config: dict[str, Any]) -> np.ndarray:
         heads = config["num_attention_heads" if "q_proj" in key else "num_key_value_heads"]
         halves = weights.reshape(heads, 2, -1, weights.shape[1])
         return halves.swapaxes(1, 2).reshape(weights.shape)
-    return weights
+    return weights[first_position(config) :] if key == _POSITIONS else weights
 
 
 def _quantise(weights: np.ndarray, kind: gguf.GGMLQuantizationType) -> np.ndarray:
@@ -80,44 +84,3 @@ def _quantise(weights: np.ndarray, kind: gguf.GGMLQuantizationType) -> np.ndarra
     return np.concatenate(
         [gguf.quantize(weights[at : at + _ROWS_AT_ONCE].astype(np.float32), kind) for at in starts]
     )
-
-
-def _describe_model(writer: gguf.GGUFWriter, config: dict[str, Any]) -> None:
-    writer.add_block_count(config["num_hidden_layers"])
-    writer.add_context_length(config["max_position_embeddings"])
-    writer.add_embedding_length(config["hidden_size"])
-    writer.add_feed_forward_length(config["intermediate_size"])
-    writer.add_head_count(config["num_attention_heads"])
-    writer.add_head_count_kv(config["num_key_value_heads"])
-    writer.add_rope_freq_base(config["rope_theta"])
-    writer.add_rope_dimension_count(config["hidden_size"] // config["num_attention_heads"])
-    writer.add_layer_norm_rms_eps(config["rms_norm_eps"])
-    writer.add_vocab_size(config["vocab_size"])
-
-
-def _describe_tokenizer(writer: gguf.GGUFWriter, source: Path, config: dict[str, Any]) -> None:
-    tokenizer = json.loads((source / "tokenizer.json").read_text("utf-8"))
-    tokens = [f"[PAD{index}]" for index in range(config["vocab_size"])]
-    kinds = [gguf.TokenType.UNUSED] * len(tokens)
-    for token, index in tokenizer["model"]["vocab"].items():
-        tokens[index], kinds[index] = token, gguf.TokenType.NORMAL
-    for added in tokenizer["added_tokens"]:
-        tokens[added["id"]] = added["content"]
-        kinds[added["id"]] = (
-            gguf.TokenType.CONTROL if added["special"] else gguf.TokenType.USER_DEFINED
-        )
-    writer.add_tokenizer_model("gpt2")
-    writer.add_tokenizer_pre(_PRE_TOKENIZERS[config["model_type"]])
-    writer.add_token_list(tokens)
-    writer.add_token_types(kinds)
-    merges = tokenizer["model"]["merges"]
-    writer.add_token_merges([pair if isinstance(pair, str) else " ".join(pair) for pair in merges])
-    writer.add_bos_token_id(config["bos_token_id"])
-    writer.add_eos_token_id(config["eos_token_id"])
-    writer.add_add_bos_token(False)
-    template = source / "chat_template.jinja"
-    if template.exists():
-        writer.add_chat_template(template.read_text("utf-8"))
-    else:
-        settings = json.loads((source / "tokenizer_config.json").read_text("utf-8"))
-        writer.add_chat_template(settings["chat_template"])
