@@ -20,6 +20,7 @@ _VARIABLES = {
     "model": "BLINDSPOT_MODEL",
     "api_key": "BLINDSPOT_API_KEY",
     "local_model": "BLINDSPOT_LOCAL_MODEL",
+    "embedding_model": "BLINDSPOT_EMBEDDING_MODEL",
 }
 # A repository's own file must not be able to send drafts or keys anywhere.
 _REVIEW_OPTIONS = {"notes", "language", "timeout", "run_timeout", "seed", "adjacent", "precedents"}
@@ -41,6 +42,7 @@ class Settings(NodeSettings):
     """How to review. Fields given here beat the environment and the settings files."""
 
     local_model: str | None = None
+    embedding_model: str | None = None
     nodes: dict[NodeName, NodeSettings] = {}
     compact: bool | None = None
     run_timeout: _Seconds | None = None

@@ -3,8 +3,9 @@
 from blindspot import Settings, review
 from blindspot.draft.anchors import find_subject
 from blindspot.draft.reader import read_draft
+from blindspot.llm.embedded.grammar import grammar_for
 from tests.conftest import titles
-from tests.mock_endpoint import DRAFT, listed, stream
+from tests.mock_endpoint import DRAFT, stream
 
 PROBLEMS = {
     "Memory fills": "Sessions with no expiry pile up until eviction throws active people out.",
@@ -24,23 +25,21 @@ POINTS = [
 CATEGORIES = ("technical", "operational", "organisational", "external")
 
 
-def test_a_small_judge_is_believed_only_where_the_wording_agrees(endpoint):
-    def verdict(prompt):
-        number = {risk: listed(prompt)[problem] for risk, problem in PROBLEMS.items()}
-        return {
-            "likeliest": [number["Slow pages"]],
-            "gravest": [number["Regulators"]],
-            "same": [[number["Backups"], number["Waiting"]]],
-            "stated": [[number["Login stops"], 6], [number["Licence change"], 6]],
-        }
-
+def test_a_small_judge_has_a_say_in_severity_and_code_does_the_rest(endpoint):
+    verdict = {"likeliest": ["Slow pages", "No such finding"], "gravest": "Regulators"}
     endpoint.script = {
         "da": stream({"drawbacks": POINTS[:5]}),
         "pm": stream(dict(zip(CATEGORIES, POINTS[5:], strict=True))),
         "judge": stream(verdict),
     }
     report = review(DRAFT, settings=Settings(compact=True))
-    assert titles(report.findings)[:3] == ["Memory fills", "Slow pages", "Regulators"]
+    assert titles(report.findings)[:3] == ["Memory fills", "Unpatched host", "Backups"]
+    high = {f.title: f.actionability for f in report.findings if f.severity == "high"}
+    assert high == {
+        "Memory fills": "revise_adr",
+        "Slow pages": "revise_adr",
+        "Regulators": "add_to_risks",
+    }
     assert {f.title: f.reason for f in report.set_aside} == {
         "Memory fills up": "duplicate",
         "Login stops": "already_covered",
@@ -57,3 +56,8 @@ def test_a_word_that_stands_everywhere_does_not_choose_the_anchor():
     )
     assert find_subject(draft, "Kafka queues mean patched brokers").line == 7
     assert find_subject(draft, "Kafka queues cost money").line == 11
+
+
+def test_a_title_stays_text_in_the_grammar():
+    grammar = grammar_for({"enum": ['a" | "b\\', "鍵😀"]}, japanese=False)
+    assert r'''::= "\"a\\\" | \\\"b\\\\\"" | "\"鍵😀\""''' in grammar

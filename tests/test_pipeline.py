@@ -240,6 +240,7 @@ def test_the_real_pipeline_on_a_real_tiny_model():
     settings = Settings(local_model="HuggingFaceTB/SmolLM2-135M-Instruct", timeout=240)
     report = review(DRAFT, settings=settings)
     assert report.status == "complete", report.nodes
+    assert not report.warnings
     assert all(node.tokens > 100 for node in report.nodes.values())
     assert len(report.findings) + len(report.set_aside) >= 7
     assert all(f.anchor.quote in DRAFT for f in report.findings if f.anchor)

@@ -82,7 +82,7 @@ def notes_on(refused: set[str]) -> list[str]:
     return [note for part, note in _NOTES.items() if part in refused]
 
 
-@functools.cache
+@functools.lru_cache(maxsize=128)
 def reply_schema(reply: type[BaseModel], *, bounded: bool = False) -> dict[str, Any]:
     """The strict subset that hosted models take. Bounds help a small model; Anthropic bans them."""
     whole = reply.model_json_schema()

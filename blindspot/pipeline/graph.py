@@ -14,6 +14,7 @@ from blindspot.pipeline.briefing import Briefing
 from blindspot.pipeline.checks import apply_rulings
 from blindspot.pipeline.critics import devil_advocate, premortem
 from blindspot.pipeline.judge import judge
+from blindspot.pipeline.likeness import measure_likeness
 from blindspot.pipeline.plan import Plan
 from blindspot.pipeline.runner import Runner
 
@@ -41,7 +42,9 @@ async def run_review(plan: Plan, cache: Cache, emit: Emit) -> Report:
                 _log.warning("blindspot_judge_failed", node="judge", error=verdict.result.error)
                 status, findings = "unjudged", raw
             else:
-                findings, set_aside = apply_rulings(raw, bench.rulings(verdict.reply))
+                likeness = await measure_likeness(raw, plan, cache, emit)
+                briefing.warnings.extend(likeness.warnings)
+                findings, set_aside = apply_rulings(raw, bench.rulings(verdict.reply, likeness))
         else:
             status = "skipped"
             nodes["judge"] = NodeResult(state="skipped", model=plan.endpoints["judge"].model)

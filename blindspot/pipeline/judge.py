@@ -15,8 +15,9 @@ from blindspot.llm.endpoint import Endpoint
 from blindspot.llm.request import Question
 from blindspot.pipeline.briefing import Briefing, fence, numbered
 from blindspot.pipeline.checks import Ruling
-from blindspot.pipeline.compact_judge import CompactVerdict, compact_rulings
+from blindspot.pipeline.compact_judge import CompactVerdict, compact_rulings, compact_verdict_on
 from blindspot.pipeline.fields import AnyCase, Number, Optional
+from blindspot.pipeline.likeness import Likeness
 
 _Likelihood = Literal["near_certain", "likely", "possible", "remote"]
 _Harm = Literal["minor", "costly", "severe", "ruinous"]
@@ -73,9 +74,9 @@ class Judge:
     shown: list[Finding]
     question: Question[Any]
 
-    def rulings(self, reply: Verdict | CompactVerdict) -> list[Ruling]:
+    def rulings(self, reply: Verdict | CompactVerdict, likeness: Likeness) -> list[Ruling]:
         if isinstance(reply, CompactVerdict):
-            return compact_rulings(reply, self.shown, self.raw, self.draft)
+            return compact_rulings(reply, self.raw, self.draft, likeness)
         kept = [
             Ruling(
                 self._members(entry.members),
@@ -108,12 +109,13 @@ def judge(briefing: Briefing, endpoint: Endpoint, raw: list[Finding], seed: int)
     # Order alone sways a judge, so it sees the findings shuffled and without their source.
     generator = random.Random(seed)
     shown = sorted(raw, key=lambda _: generator.random())
+    titles = tuple(finding.title for finding in shown)
     if endpoint.compact:
-        lines = [finding.evidence for finding in shown]
+        listed = "\n".join(f"- {title}" for title in titles)
     else:
-        lines = list(map(_in_full, shown))
-    reply = CompactVerdict if endpoint.compact else _verdict_on(len(raw))
-    material = fence("findings", numbered(lines))
+        listed = numbered(map(_in_full, shown))
+    reply = compact_verdict_on(titles) if endpoint.compact else _verdict_on(len(raw))
+    material = fence("findings", listed)
     question = briefing.question(endpoint, "gate1-judge", reply, 0.2, before=material)
     return Judge(briefing.draft, raw, shown, question)
 

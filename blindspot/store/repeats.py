@@ -1,5 +1,6 @@
-"""Asking the Judge's model which earlier finding each new one repeats, and what an edit mended."""
+"""Which earlier finding each new one repeats, and which ones an edit mended."""
 
+from functools import partial
 from typing import Annotated
 
 from pydantic import BaseModel
@@ -12,6 +13,7 @@ from blindspot.draft.anchors import closest_sentence
 from blindspot.draft.model import Passage
 from blindspot.pipeline.briefing import Briefing, fence, numbered
 from blindspot.pipeline.fields import Number, bounds
+from blindspot.pipeline.likeness import Likeness, measure_likeness
 from blindspot.pipeline.plan import Plan
 from blindspot.pipeline.runner import ask_judge_model
 from blindspot.store.revisions import Links, passage_marks, worth_carrying
@@ -20,6 +22,8 @@ from blindspot.store.revisions import Links, passage_marks, worth_carrying
 _SURELY_SAME = 0.6
 # A small model pairs things off freely, so its word counts only where the wording agrees a little.
 _PLAUSIBLE = 0.15
+# Lower than for two findings of one review, because a second review is expected to repeat itself.
+_SAME_MEANING = 0.35
 _MAX_EARLIER = 40
 
 
@@ -53,6 +57,18 @@ def _link_by_wording(earlier: list[Finding], new: list[Finding], changed: list[P
     return links
 
 
+def _link_by_meaning(
+    links: Links, earlier: list[Finding], new: list[Finding], likeness: Likeness
+) -> None:
+    """A wrong link hides a finding, so each of the two must be the other's closest."""
+    for old in earlier:
+        closest = max(new, key=partial(likeness, old))
+        mutual = max(earlier, key=partial(likeness, closest)) is old
+        if mutual and likeness(old, closest) >= _SAME_MEANING:
+            links.repeats.setdefault(closest.id, old.id)
+    links.warnings += likeness.warnings
+
+
 async def compare(
     previous: Report, marks: list[str], report: Report, plan: Plan, cache: Cache, emit: Emit
 ) -> Links:
@@ -69,6 +85,12 @@ async def compare(
     emit(Notice(message="Comparing with the previous revision."))
     earlier = earlier[:_MAX_EARLIER]
     endpoint = plan.endpoints["judge"]
+    if endpoint.embedded and unknown:  # Asked, it recognises no rewording.
+        likeness = await measure_likeness([*earlier, *report.findings], plan, cache, emit)
+        _link_by_meaning(links, earlier, report.findings, likeness)
+        unknown = []
+        if not changed:
+            return links
     material = [
         fence("earlier", numbered(map(wording_of, earlier))),
         fence("findings", numbered(map(wording_of, unknown))),

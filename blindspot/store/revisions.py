@@ -95,7 +95,7 @@ def carry_over(previous: Report, report: Report, links: Links, draft: Draft) -> 
         update={
             "findings": sorted(listed, key=lambda finding: not is_open(finding)),
             "set_aside": list({finding.id: finding for finding in set_aside}.values()),
-            "warnings": report.warnings + links.warnings,
+            "warnings": list(dict.fromkeys(report.warnings + links.warnings)),
         }
     )
 

@@ -31,7 +31,7 @@ def grammar_for(schema: dict[str, Any], japanese: bool) -> str:
 
 def _body(schema: dict[str, Any], rule: Callable[[dict[str, Any]], str], japanese: bool) -> str:
     if "enum" in schema:
-        return " | ".join(_literal(f'"{value}"') for value in schema["enum"])
+        return " | ".join(_literal(_literal(value)) for value in schema["enum"])
     if schema["type"] == "object":
         parts = schema["properties"]
         fields = (_literal(f'"{name}": ') + " " + rule(parts[name]) for name in parts)
@@ -51,4 +51,5 @@ def _body(schema: dict[str, Any], rule: Callable[[dict[str, Any]], str], japanes
 
 
 def _literal(text: str) -> str:
-    return json.dumps(text)
+    """In quotes, for JSON and for the grammar alike."""
+    return json.dumps(text, ensure_ascii=False)

@@ -1,5 +1,6 @@
 """The embedded models that Blindspot knows by name."""
 
+import os
 import re
 from dataclasses import dataclass
 from pathlib import Path
@@ -16,6 +17,7 @@ class LocalModel:
     context: int = 32768
     languages: tuple[str, ...] | None = None
     billions: float = 4
+    variable: str = "BLINDSPOT_LOCAL_MODEL"
 
 
 MODELS = (
@@ -49,6 +51,12 @@ def local_model(name: str | None) -> LocalModel:
         f"No endpoint is set, and '{name}' is neither a file nor a hub name such as "
         f"{MODELS[0].name}; set BLINDSPOT_BASE_URL, or correct BLINDSPOT_LOCAL_MODEL."
     )
+
+
+def embedding_model(name: str | None) -> LocalModel:
+    name = name or "ibm-granite/granite-embedding-107m-multilingual"
+    path = os.path.expanduser(name)  # noqa: PTH111  (Path's own raises for an unknown user)
+    return LocalModel(path, context=512, variable="BLINDSPOT_EMBEDDING_MODEL")
 
 
 def expected_seconds(model: LocalModel, read: int, written: int) -> int:

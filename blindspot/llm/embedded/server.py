@@ -1,4 +1,4 @@
-"""The process's one embedded server, and a review's turn at it."""
+"""The embedded servers, and a review's turn at them."""
 
 import asyncio
 import atexit
@@ -16,10 +16,11 @@ from pathlib import Path
 from blindspot._errors import BlindspotError
 from blindspot._events import Emit, ModelProgress
 from blindspot._text import one_line
-from blindspot.llm.embedded.models import local_model
+from blindspot.llm.embedded.models import LocalModel, local_model
 from blindspot.llm.endpoint import Endpoint
 
 _CONTEXT_STEP = 8192
+_EMBEDDING_SECONDS = 60
 
 
 @dataclass(frozen=True)
@@ -29,6 +30,10 @@ class _Server:
     context: int
     base_url: str
     key: str
+
+    def stop(self) -> None:
+        self.process.kill()
+        self.process.communicate()
 
 
 _server: _Server | None = None
@@ -66,6 +71,33 @@ class Turn:
             server = await asyncio.to_thread(self._ensure_server, endpoint.model)
             yield replace(endpoint, base_url=server.base_url, key=server.key)
 
+    async def embed(self, model: LocalModel, texts: list[str]) -> list[list[float]]:
+        """A vector for each text, from a second server that lives for this one call."""
+        return await asyncio.to_thread(self._embed, model, texts)
+
+    def _embed(self, model: LocalModel, texts: list[str]) -> list[list[float]]:
+        import httpx2
+
+        from blindspot.llm.embedded.weights import obtain_weights
+
+        path = obtain_weights(model, self._progress)
+        server = _start(model.name, path, model.context, embedding=True)
+        try:
+            reply = httpx2.post(
+                f"{server.base_url}/embeddings",
+                json={"input": texts},
+                headers={"Authorization": f"Bearer {server.key}"},
+                timeout=_EMBEDDING_SECONDS,
+                trust_env=False,
+            )
+            return [item["embedding"] for item in reply.raise_for_status().json()["data"]]
+        except httpx2.HTTPError as error:
+            raise BlindspotError(
+                f"{model.name} gave no embeddings ({type(error).__name__}); check {model.variable}."
+            ) from None
+        finally:
+            server.stop()
+
     def _ensure_server(self, name: str) -> _Server:
         from blindspot.llm.embedded.weights import obtain_weights
 
@@ -88,7 +120,7 @@ class Turn:
         self._emit(ModelProgress(message=message, fraction=fraction))
 
 
-def _start(name: str, path: Path, context: int) -> _Server:
+def _start(name: str, path: Path, context: int, embedding: bool = False) -> _Server:
     key = secrets.token_urlsafe(24)
     with tempfile.TemporaryFile() as log:
         process = subprocess.Popen(
@@ -100,7 +132,7 @@ def _start(name: str, path: Path, context: int) -> _Server:
             start_new_session=True,
         )
         assert process.stdin and process.stdout
-        wanted = {"path": str(path), "context": context, "key": key}
+        wanted = {"path": str(path), "context": context, "key": key, "embedding": embedding}
         print(json.dumps(wanted), file=process.stdin, flush=True)
         address = process.stdout.readline().strip()
         if not address.startswith("http://127.0.0.1:"):
@@ -119,6 +151,5 @@ def _start(name: str, path: Path, context: int) -> _Server:
 def stop() -> None:
     global _server
     if _server:
-        _server.process.kill()
-        _server.process.communicate()
+        _server.stop()
         _server = None

@@ -46,7 +46,7 @@ def obtain_weights(model: LocalModel, progress: Progress) -> Path:
         except Exception as error:  # The hub, the network and the disk each fail in their own way.
             raise BlindspotError(
                 f"{model.name} could not be fetched ({shorten(one_line(str(error)), 160)}); check "
-                "the name, the connection and the disk, or set BLINDSPOT_LOCAL_MODEL to a GGUF."
+                f"the name, the connection and the disk, or set {model.variable} to a GGUF."
             ) from None
     return target
 

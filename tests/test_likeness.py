@@ -1,0 +1,71 @@
+"""Comparing findings by meaning, with the real embedding model."""
+
+import asyncio
+
+from blindspot import Settings
+from blindspot._events import ignore
+from blindspot._settings import load_settings
+from blindspot.draft.reader import read_draft
+from blindspot.llm.embedded.server import Turn
+from blindspot.pipeline.compact_judge import CompactVerdict, compact_rulings
+from blindspot.pipeline.likeness import measure_likeness
+from blindspot.pipeline.plan import make_plan
+from blindspot.store.cache import DiskCache
+from blindspot.store.repeats import compare
+from blindspot.store.revisions import passage_marks
+from tests.mock_endpoint import DRAFT
+from tests.test_markdown import report_saying
+
+WORDING = {
+    "licence": ("Licence change", "The vendor may relicense and raise its price."),
+    "patches": ("Unpatched host", "The lone virtual machine misses security updates."),
+    "memory": ("Memory fills", "Sessions never expire, so Redis runs out of memory."),
+    "latency": ("Slow pages", "A network hop adds latency to all requests."),
+    "law": ("Regulators", "Retention law forbids holding personal details for ever."),
+    "ram": ("RAM exhaustion", "With no TTL, stored sessions pile up until the Redis RAM is full."),
+    "メモリ": ("メモリ不足", "セッションに有効期限がないため、Redisのメモリが足りなくなる。"),
+}
+
+
+def report_of(*ids):
+    report = report_saying("", 1)
+    findings = [
+        report.findings[0].model_copy(
+            update={"id": id, "title": WORDING[id][0], "evidence": WORDING[id][1]}
+        )
+        for id in ids
+    ]
+    return report.model_copy(update={"findings": findings})
+
+
+def embedded_plan(**settings):
+    return make_plan(read_draft(DRAFT), load_settings(Settings(**settings)))
+
+
+def test_a_point_made_twice_in_other_words_is_merged_and_leads(monkeypatch):
+    plan, raw = embedded_plan(), report_of(*list(WORDING)[:6]).findings
+    with DiskCache() as cache:
+        likeness = asyncio.run(measure_likeness(raw, plan, cache, ignore))
+        monkeypatch.delattr(Turn, "embed")
+        assert asyncio.run(measure_likeness(raw, plan, cache, ignore)) == likeness
+    rulings = compact_rulings(CompactVerdict(likeliest=[], gravest=""), raw, plan.draft, likeness)
+    groups = [[finding.id for finding in ruling.members] for ruling in rulings]
+    assert groups[0] == ["memory", "ram"] and len(groups) == 5
+
+
+def carried(plan):
+    earlier, new = report_of("memory", "licence", "law"), report_of("patches", "メモリ", "latency")
+    with DiskCache() as cache:
+        return asyncio.run(compare(earlier, passage_marks(plan.draft), new, plan, cache, ignore))
+
+
+def test_a_finding_is_recognised_in_another_language():
+    links = carried(embedded_plan())
+    assert (links.repeats, links.warnings) == ({"メモリ": "memory"}, [])
+
+
+def test_without_the_model_the_wording_decides_and_the_report_says_so(tmp_path):
+    (tmp_path / "broken.gguf").write_bytes(b"junk")
+    links = carried(embedded_plan(embedding_model="broken.gguf"))
+    assert not links.repeats
+    assert "wording alone" in links.warnings[0] and "broken.gguf" in links.warnings[0]
