@@ -23,6 +23,7 @@ with atheris.instrument_imports(include=["blindspot"]):
     from blindspot.pipeline.checks import apply_rulings
     from blindspot.pipeline.critics import devil_advocate, premortem
     from blindspot.pipeline.judge import judge
+    from blindspot.pipeline.likeness import Likeness
 
 from tests.mock_endpoint import DRAFT, OBJECTIONS, SCENARIOS, kept
 from tests.test_drafts import JAPANESE, TEMPLATES
@@ -52,7 +53,7 @@ def reply(data):
     for bench in JUDGES:
         with suppress(BadReply):
             listed, aside = apply_rulings(
-                RAW, bench.rulings(parse_reply(text, bench.question.reply))
+                RAW, bench.rulings(parse_reply(text, bench.question.reply), Likeness())
             )
             assert len(listed) + len(aside) == len(RAW)
 
@@ -61,7 +62,7 @@ REPLIES = [
     OBJECTIONS,
     SCENARIOS,
     {"findings": [kept([1, 2])], "set_aside": [{"members": [3], "reason": "generic"}]},
-    {"likeliest": [1, 2, 3], "gravest": [2], "same": [[1, 2]], "stated": [[3, 6]]},
+    {"likeliest": [finding.title for finding in RAW[:3]], "gravest": RAW[0].title},
 ]
 TARGETS = {
     "draft": (draft, [DRAFT, JAPANESE, *TEMPLATES.values()]),

@@ -26,14 +26,15 @@ CATEGORIES = ("technical", "operational", "organisational", "external")
 
 
 def test_a_small_judge_has_a_say_in_severity_and_code_does_the_rest(endpoint):
-    verdict = {"likeliest": ["Slow pages", "No such finding"], "gravest": "Regulators"}
+    verdict = {"likeliest": ["slow pages.", "No such finding"], "gravest": "Regulators"}
     endpoint.script = {
         "da": stream({"drawbacks": POINTS[:5]}),
         "pm": stream(dict(zip(CATEGORIES, POINTS[5:], strict=True))),
-        "judge": stream(verdict),
+        "judge": [stream({"likeliest": ["1", "2"], "gravest": "1"}), stream(verdict)],
     }
     report = review(DRAFT, settings=Settings(compact=True))
-    assert titles(report.findings)[:3] == ["Memory fills", "Unpatched host", "Backups"]
+    assert "the name of no finding" in endpoint.asked("judge")[1].prompt
+    assert titles(report.findings)[0] == "Memory fills"
     high = {f.title: f.actionability for f in report.findings if f.severity == "high"}
     assert high == {
         "Memory fills": "revise_adr",

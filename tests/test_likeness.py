@@ -12,7 +12,7 @@ from blindspot.pipeline.likeness import measure_likeness
 from blindspot.pipeline.plan import make_plan
 from blindspot.store.cache import DiskCache
 from blindspot.store.repeats import compare
-from blindspot.store.revisions import passage_marks
+from blindspot.store.revisions import carry_over, passage_marks
 from tests.mock_endpoint import DRAFT
 from tests.test_markdown import report_saying
 
@@ -53,19 +53,20 @@ def test_a_point_made_twice_in_other_words_is_merged_and_leads(monkeypatch):
     assert groups[0] == ["memory", "ram"] and len(groups) == 5
 
 
-def carried(plan):
+def test_a_finding_is_recognised_in_another_language_and_its_wording_is_kept():
+    plan = embedded_plan()
     earlier, new = report_of("memory", "licence", "law"), report_of("patches", "メモリ", "latency")
     with DiskCache() as cache:
-        return asyncio.run(compare(earlier, passage_marks(plan.draft), new, plan, cache, ignore))
-
-
-def test_a_finding_is_recognised_in_another_language():
-    links = carried(embedded_plan())
+        links = asyncio.run(compare(earlier, passage_marks(plan.draft), new, plan, cache, ignore))
     assert (links.repeats, links.warnings) == ({"メモリ": "memory"}, [])
+    report = carry_over(earlier, new, links, plan.draft)
+    assert [(f.id, f.reason) for f in report.set_aside] == [("メモリ", "duplicate")]
 
 
-def test_without_the_model_the_wording_decides_and_the_report_says_so(tmp_path):
+def test_a_broken_embedding_model_is_a_warning(tmp_path):
     (tmp_path / "broken.gguf").write_bytes(b"junk")
-    links = carried(embedded_plan(embedding_model="broken.gguf"))
-    assert not links.repeats
-    assert "wording alone" in links.warnings[0] and "broken.gguf" in links.warnings[0]
+    plan, raw = embedded_plan(embedding_model="broken.gguf"), report_of("memory", "ram").findings
+    with DiskCache() as cache:
+        likeness = asyncio.run(measure_likeness(raw, plan, cache, ignore))
+    assert likeness(*raw) == 0
+    assert "wording alone" in likeness.warnings[0] and "broken.gguf" in likeness.warnings[0]

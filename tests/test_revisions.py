@@ -133,7 +133,7 @@ def test_a_decision_made_during_a_run_is_kept_and_a_failed_comparison_is_said(en
     endpoint.script["carry"] = decide_meanwhile
     report = run(EDITED).report
     assert report.findings[1].triage.state == "accepted"
-    assert "by wording alone" in report.warnings[0]
+    assert "may still show as open" in report.warnings[0]
 
 
 def test_a_set_aside_finding_can_be_restored(endpoint):

@@ -81,6 +81,5 @@ class Briefing:
         language = f"Write in {_LANGUAGES[self.language]}."
         if endpoint.embedded:  # Its server enforces the schema, and reading one costs seconds.
             return _IN_JAPANESE if self.language == "ja" else f"{language} Reply in JSON."
-        # A schema may list findings' titles, which must not open a fence or a control token.
-        schema = json.dumps(reply_schema(reply), separators=(",", ":")).replace("<", r"\u003c")
+        schema = json.dumps(reply_schema(reply), separators=(",", ":"))
         return f"{language} Reply with one JSON object, and nothing else, in this schema:\n{schema}"

@@ -5,11 +5,11 @@ that the draft states one. So it has a say in severity, and only a small one in 
 """
 
 import functools
-from typing import Annotated
+from typing import Annotated, Self
 
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, Field, model_validator
 
-from blindspot._report import Actionability, Anchor, Finding, Severity, wording_of
+from blindspot._report import SEVERITIES, Actionability, Anchor, Finding, Severity, wording_of
 from blindspot._text import similarity
 from blindspot.draft.anchors import closest_sentence
 from blindspot.draft.model import Draft
@@ -31,13 +31,27 @@ class CompactVerdict(BaseModel):
 
 
 @functools.lru_cache(maxsize=32)
-def compact_verdict_on(titles: tuple[str, ...]) -> type[CompactVerdict]:
-    """Asked for the findings' numbers instead, a small model counts 1, 2, 3."""
-    title = Field(json_schema_extra={"enum": list(dict.fromkeys(titles))})
+def compact_verdict_on(titles: tuple[str, ...], enforced: bool) -> type[CompactVerdict]:
+    """Asked for the findings' numbers instead, a small model counts 1, 2, 3.
+
+    Only the embedded server gets the titles in its schema. An endpoint might refuse one of them.
+    """
+    title = Field(json_schema_extra={"enum": list(dict.fromkeys(titles))} if enforced else None)
+
+    def meant(copy: str) -> str:
+        closest = max(titles, key=lambda title: (title == copy, similarity(title, copy)))
+        return closest if closest == copy or similarity(closest, copy) >= _SAME_WORDING else ""
 
     class Picks(CompactVerdict):
         likeliest: Annotated[list[Annotated[str, title]], bounds(minItems=3, maxItems=3)]
         gravest: Annotated[str, title]
+
+        @model_validator(mode="after")
+        def _names_findings(self) -> Self:
+            self.likeliest, self.gravest = list(map(meant, self.likeliest)), meant(self.gravest)
+            if not any([*self.likeliest, self.gravest]):
+                raise ValueError("it copies the name of no finding")
+            return self
 
     return Picks
 
@@ -47,12 +61,13 @@ def compact_rulings(
 ) -> list[Ruling]:
     rulings = []
     for group in _grouped(_ranked(raw, verdict, likeness), likeness):
-        lead, titles = group[0], {finding.title for finding in group}
+        group.sort(key=lambda finding: _restates(finding, draft))
+        titles = {finding.title for finding in group}
         likely = len(group) > 1 or bool(titles & set(verdict.likeliest))
         grave = verdict.gravest in titles
-        severity = _severity(lead.severity, likely, grave)
-        cover = _cover(lead, draft)
-        restates = any(similarity(lead.evidence, p.text) >= _RESTATES for p in draft.passages)
+        proposed = min((finding.severity for finding in group), key=SEVERITIES.index)
+        severity = _severity(proposed, likely, grave)
+        cover, restates = _cover(group[0], draft), _restates(group[0], draft)
         rulings.append(
             Ruling(
                 group,
@@ -63,25 +78,35 @@ def compact_rulings(
                 covered_by=cover,
             )
         )
-    return rulings
+    return sorted(rulings, key=lambda ruling: ruling.severity != "critical")
 
 
 def _ranked(raw: list[Finding], verdict: CompactVerdict, likeness: Likeness) -> list[Finding]:
     """First what a critic put first, and what was raised twice. Filler is seldom either."""
+    alike = likeness if likeness.scores else _in_wording
 
     def weight(finding: Finding) -> float:
         own_list = [other for other in raw if other.sources == finding.sources]
-        echo = max((likeness(finding, other) for other in raw if other is not finding), default=0)
+        echo = max((alike(finding, other) for other in raw if other is not finding), default=0)
         votes = (finding.title in verdict.likeliest) + (finding.title == verdict.gravest)
         return echo + _PLACE * (votes - own_list.index(finding))
 
     return sorted(raw, key=weight, reverse=True)
 
 
+def _in_wording(first: Finding, second: Finding) -> float:
+    return similarity(wording_of(first), wording_of(second))
+
+
+def _restates(finding: Finding, draft: Draft) -> bool:
+    return any(similarity(finding.evidence, p.text) >= _RESTATES for p in draft.passages)
+
+
 def _grouped(findings: list[Finding], likeness: Likeness) -> list[list[Finding]]:
     def is_same(first: Finding, second: Finding) -> bool:
-        wording = similarity(wording_of(first), wording_of(second))
-        return wording >= _SAME_WORDING or likeness(first, second) >= _SAME_MEANING
+        return (
+            _in_wording(first, second) >= _SAME_WORDING or likeness(first, second) >= _SAME_MEANING
+        )
 
     groups: list[list[Finding]] = []
     for finding in findings:

@@ -109,12 +109,13 @@ def judge(briefing: Briefing, endpoint: Endpoint, raw: list[Finding], seed: int)
     # Order alone sways a judge, so it sees the findings shuffled and without their source.
     generator = random.Random(seed)
     shown = sorted(raw, key=lambda _: generator.random())
-    titles = tuple(finding.title for finding in shown)
+    reply: type[BaseModel]
     if endpoint.compact:
+        titles = tuple(finding.title for finding in shown)
         listed = "\n".join(f"- {title}" for title in titles)
+        reply = compact_verdict_on(titles, enforced=endpoint.embedded)
     else:
-        listed = numbered(map(_in_full, shown))
-    reply = compact_verdict_on(titles) if endpoint.compact else _verdict_on(len(raw))
+        listed, reply = numbered(map(_in_full, shown)), _verdict_on(len(raw))
     material = fence("findings", listed)
     question = briefing.question(endpoint, "gate1-judge", reply, 0.2, before=material)
     return Judge(briefing.draft, raw, shown, question)

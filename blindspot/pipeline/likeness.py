@@ -33,19 +33,20 @@ class Likeness:
 async def measure_likeness(
     findings: list[Finding], plan: Plan, cache: Cache, emit: Emit
 ) -> Likeness:
-    if not plan.endpoints["judge"].embedded:
+    judge = plan.endpoints["judge"]
+    if not (judge.embedded and judge.compact):
         return Likeness()
     model = embedding_model(plan.settings.embedding_model)
     texts = [wording_of(finding)[:_MAX_CHARS] for finding in findings]
     pairs = [(first.id, second.id) for first in findings for second in findings]
     key = digest("likeness", model.name, *texts)
     with suppress(ValueError, TypeError):  # A damaged entry is a miss.
-        stored = map(float, json.loads(cache.get(key) or ""))
+        stored = map(float, json.loads("" if plan.settings.fresh else cache.get(key) or ""))
         return Likeness(dict(zip(pairs, stored, strict=True)))
     try:
         with Turn(0, emit) as turn:
             scores = _cosines(await turn.embed(model, texts))
-    except BlindspotError as error:
+    except (BlindspotError, OSError) as error:
         return Likeness(warnings=[f"Findings were compared by their wording alone. {error}"])
     cache.set(key, json.dumps(scores))
     return Likeness(dict(zip(pairs, scores, strict=True)))

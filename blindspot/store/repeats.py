@@ -64,8 +64,9 @@ def _link_by_meaning(
     for old in earlier:
         closest = max(new, key=partial(likeness, old))
         mutual = max(earlier, key=partial(likeness, closest)) is old
-        if mutual and likeness(old, closest) >= _SAME_MEANING:
-            links.repeats.setdefault(closest.id, old.id)
+        if mutual and closest.id not in links.repeats and likeness(old, closest) >= _SAME_MEANING:
+            links.repeats[closest.id] = old.id
+            links.unsure.add(closest.id)
     links.warnings += likeness.warnings
 
 
@@ -85,12 +86,13 @@ async def compare(
     emit(Notice(message="Comparing with the previous revision."))
     earlier = earlier[:_MAX_EARLIER]
     endpoint = plan.endpoints["judge"]
-    if endpoint.embedded and unknown:  # Asked, it recognises no rewording.
+    if unknown:
         likeness = await measure_likeness([*earlier, *report.findings], plan, cache, emit)
         _link_by_meaning(links, earlier, report.findings, likeness)
-        unknown = []
-        if not changed:
-            return links
+        if likeness.scores:  # A model that needs them recognises no rewording when asked.
+            unknown = []
+    if not (unknown or changed):
+        return links
     material = [
         fence("earlier", numbered(map(wording_of, earlier))),
         fence("findings", numbered(map(wording_of, unknown))),
@@ -101,10 +103,13 @@ async def compare(
     )
     outcome = await ask_judge_model(plan, cache, emit, question)
     if outcome.reply is None:
-        links.warnings.append(
+        loss = (
             "Findings were matched with the previous revision by wording alone, so a dismissed "
-            f"one may have returned: {outcome.result.error}"
+            "one may have returned"
+            if unknown
+            else "A finding that your edit deals with may still show as open"
         )
+        links.warnings.append(f"{loss}: {outcome.result.error}")
         return links
 
     floor = _PLAUSIBLE if endpoint.compact else 0

@@ -25,11 +25,13 @@ class Links:
     """How a review relates to the one before it.
 
     `repeats` maps a new finding's id to an earlier one's; `addressed` is by earlier id.
+    A repeat in `unsure` may be a different point, so its own wording is kept, in Set aside.
     """
 
     changed: list[Passage] = field(default_factory=list)
     edited: bool = False
     repeats: dict[str, str] = field(default_factory=dict)
+    unsure: set[str] = field(default_factory=set)
     addressed: dict[str, Anchor] = field(default_factory=dict)
     warnings: list[str] = field(default_factory=list)
 
@@ -67,6 +69,8 @@ def carry_over(previous: Report, report: Report, links: Links, draft: Draft) -> 
             if finding.id not in earlier:
                 set_aside.append(put_aside(finding, "duplicate"))
         elif old:
+            if finding.id in links.unsure:
+                set_aside.append(put_aside(finding, "duplicate"))
             ordered[old.id] = old.model_copy(
                 update={
                     "anchor": old.anchor or finding.anchor,

@@ -90,8 +90,9 @@ class Turn:
                 timeout=_EMBEDDING_SECONDS,
                 trust_env=False,
             )
-            return [item["embedding"] for item in reply.raise_for_status().json()["data"]]
-        except httpx2.HTTPError as error:
+            items = reply.raise_for_status().json()["data"]
+            return [list(map(float, item["embedding"])) for item in items]
+        except (httpx2.HTTPError, ValueError, LookupError, TypeError) as error:
             raise BlindspotError(
                 f"{model.name} gave no embeddings ({type(error).__name__}); check {model.variable}."
             ) from None

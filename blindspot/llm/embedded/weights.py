@@ -14,6 +14,7 @@ from blindspot._text import digest, one_line, shorten
 from blindspot.llm.embedded.models import LocalModel
 
 Progress = Callable[[str, float], None]
+_HUB_SECONDS = 10
 _TO_CONVERT = ("config.json", "tokenizer.json", "tokenizer_config.json", "chat_template.jinja")
 
 
@@ -81,7 +82,8 @@ def _choose_files(model: LocalModel) -> tuple[str, list[str]]:
                 raise
         else:
             return repository, [file]
-    files = [sibling.rfilename for sibling in hub.model_info(model.name).siblings or []]
+    listing = hub.model_info(model.name, timeout=_HUB_SECONDS)
+    files = [sibling.rfilename for sibling in listing.siblings or []]
     if ready := [file for file in files if file.endswith(".gguf")]:
         return model.name, [min(ready, key=lambda file: "q4_k_m" not in file.lower())]
     wanted = [f for f in files if f in _TO_CONVERT or (f.endswith(".safetensors") and "/" not in f)]
