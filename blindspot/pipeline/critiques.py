@@ -21,10 +21,10 @@ class Point(BaseModel):
 
 
 class CompactPoint(BaseModel):
-    # The problem leads: a small model that starts with a name picks a stock one, and pads it out.
-    problem: Annotated[Text, bounds(minLength=80, maxLength=420)]
-    # Under the name "title", it copies a line of the draft.
+    # Under the name "title", a small model copies a line of the draft.
     risk: Annotated[Text, bounds(minLength=4, maxLength=MAX_RISK)]
+    # Stopped from ending early, a small model goes on from the cause to its consequence.
+    problem: Annotated[Text, bounds(minLength=120, maxLength=420)]
     fix: Annotated[Text, bounds(minLength=6, maxLength=240)]
     severity: Annotated[Severity, AnyCase]
 
