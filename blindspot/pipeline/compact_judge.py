@@ -22,7 +22,7 @@ _SAME_MEANING = 0.5
 _STATED = 0.4
 _RESTATES = 0.7
 # What one place in a critic's own list is worth, or one vote of the Judge, in units of likeness.
-_PLACE = 0.05
+_PLACE = 0.025
 
 
 class CompactVerdict(BaseModel):

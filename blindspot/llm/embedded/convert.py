@@ -62,7 +62,7 @@ def _list_tensors(source: Path) -> Iterator[tuple[Path, str, list[int]]]:
 def _storage_type(key: str, shape: list[int], width: int) -> gguf.GGMLQuantizationType:
     if len(shape) == 1 or key in (_POSITIONS, "embeddings.token_type_embeddings.weight"):
         return _Type.F32
-    # Four bits ruin a tiny model. In the vocabulary's own tensor, they put junk tokens in replies.
+    # Four bits ruin a tiny model. llama.cpp's own quantiser spares the vocabulary too.
     delicate = width < 2048 or key in ("model.embed_tokens.weight", "lm_head.weight")
     return _Type.Q8_0 if delicate else _Type.Q4_0
 
