@@ -1,8 +1,11 @@
 """The embedded model's time and memory, beside the plain prompt's. Run through benchmarks.speed."""
 
 import asyncio
-import resource
+import threading
 import time
+from contextlib import suppress
+
+import psutil
 
 from blindspot import Settings, review
 from blindspot._events import ignore
@@ -15,15 +18,27 @@ from blindspot.pipeline.plan import make_plan
 from blindspot.store.cache import DiskCache
 
 
+def watch_memory(samples):
+    """Blindspot and its servers together, five times a second."""
+    own = psutil.Process()
+    while True:
+        with suppress(psutil.Error):
+            samples.append(sum(process.memory_info().rss for process in [own, *own.children()]))
+        time.sleep(0.2)
+
+
 def measure(text):
+    memory = []
+    threading.Thread(target=watch_memory, args=[memory], daemon=True).start()
     settings = Settings(base_url="embedded", fresh=True)
-    first_token, ask = [], Call.ask
+    first_token, answered, ask = [], [], Call.ask
 
     async def noting_the_first_token(call, question):
         on_text, started, seen = call.on_text, time.monotonic(), []
         call.on_text = lambda text: (seen.append(time.monotonic()), on_text(text))
         answer = await ask(call, question)
         first_token.append((started, seen[0]))
+        answered.append(time.monotonic())
         return answer
 
     raised = []
@@ -33,9 +48,11 @@ def measure(text):
         settings=settings,
         on_event=lambda event: event.kind == "finding_raised" and raised.append(time.monotonic()),
     )
+    embedding = time.monotonic() - answered[-1]
     for (name, node), (started, first) in zip(report.nodes.items(), first_token, strict=True):
         reading = first - started
         print(f"{name}: reading {reading:.0f} s, writing {node.seconds - reading:.0f} s")
+    print(f"Embeddings: {embedding:.0f} s")
     print(f"First finding: {raised[0] - first_token[0][1]:.0f} s after the draft was read")
 
     server.stop()  # So that the plain prompt reads the draft too.
@@ -46,11 +63,7 @@ def measure(text):
     print(
         f"plain: reading {first - started:.0f} s, writing {plain.seconds - first + started:.0f} s"
     )
-    whole = sum(node.seconds for node in report.nodes.values())
+    whole = embedding + sum(node.seconds for node in report.nodes.values())
     print(f"Review {whole:.0f} s / plain {plain.seconds:.0f} s = {whole / plain.seconds:.2f}")
     server.stop()
-    peaks = [
-        resource.getrusage(who).ru_maxrss
-        for who in (resource.RUSAGE_SELF, resource.RUSAGE_CHILDREN)
-    ]
-    print(f"Peak memory, Blindspot and its server: {sum(peaks) * 1024 / 1e9:.2f} GB")
+    print(f"Peak memory, Blindspot and its servers: {max(memory) / 1e9:.2f} GB")
