@@ -78,7 +78,7 @@ def compact_rulings(
                 covered_by=cover,
             )
         )
-    return sorted(rulings, key=lambda ruling: ruling.severity != "critical")
+    return sorted(rulings, key=lambda r: (r.severity != "critical", r.severity == "low"))
 
 
 def _ranked(raw: list[Finding], verdict: CompactVerdict, likeness: Likeness) -> list[Finding]:
