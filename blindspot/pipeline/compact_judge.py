@@ -15,9 +15,8 @@ from blindspot.draft.anchors import closest_sentence
 from blindspot.draft.model import Draft
 from blindspot.pipeline.checks import Ruling
 from blindspot.pipeline.fields import bounds
-from blindspot.pipeline.likeness import Likeness
+from blindspot.pipeline.likeness import SAME_WORDING, Likeness, in_wording
 
-_SAME_WORDING = 0.6
 _SAME_MEANING = 0.5
 _STATED = 0.4
 _RESTATES = 0.7
@@ -40,7 +39,7 @@ def compact_verdict_on(titles: tuple[str, ...], enforced: bool) -> type[CompactV
 
     def meant(copy: str) -> str:
         closest = max(titles, key=lambda title: (title == copy, similarity(title, copy)))
-        return closest if closest == copy or similarity(closest, copy) >= _SAME_WORDING else ""
+        return closest if closest == copy or similarity(closest, copy) >= SAME_WORDING else ""
 
     class Picks(CompactVerdict):
         likeliest: Annotated[list[Annotated[str, title]], bounds(minItems=3, maxItems=3)]
@@ -83,7 +82,7 @@ def compact_rulings(
 
 def _ranked(raw: list[Finding], verdict: CompactVerdict, likeness: Likeness) -> list[Finding]:
     """First what a critic put first, and what was raised twice. Filler is seldom either."""
-    alike = likeness if likeness.scores else _in_wording
+    alike = likeness if likeness.scores else in_wording
 
     def weight(finding: Finding) -> float:
         own_list = [other for other in raw if other.sources == finding.sources]
@@ -94,19 +93,13 @@ def _ranked(raw: list[Finding], verdict: CompactVerdict, likeness: Likeness) -> 
     return sorted(raw, key=weight, reverse=True)
 
 
-def _in_wording(first: Finding, second: Finding) -> float:
-    return similarity(wording_of(first), wording_of(second))
-
-
 def _restates(finding: Finding, draft: Draft) -> bool:
     return any(similarity(finding.evidence, p.text) >= _RESTATES for p in draft.passages)
 
 
 def _grouped(findings: list[Finding], likeness: Likeness) -> list[list[Finding]]:
     def is_same(first: Finding, second: Finding) -> bool:
-        return (
-            _in_wording(first, second) >= _SAME_WORDING or likeness(first, second) >= _SAME_MEANING
-        )
+        return in_wording(first, second) >= SAME_WORDING or likeness(first, second) >= _SAME_MEANING
 
     groups: list[list[Finding]] = []
     for finding in findings:

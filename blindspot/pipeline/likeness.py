@@ -1,4 +1,4 @@
-"""How close findings are in meaning, for the embedded model, which cannot tell by itself."""
+"""How alike two findings are: in wording and, beside the embedded model, in meaning."""
 
 import json
 from contextlib import suppress
@@ -8,11 +8,13 @@ from blindspot._cache_protocol import Cache
 from blindspot._errors import BlindspotError
 from blindspot._events import Emit
 from blindspot._report import Finding, wording_of
-from blindspot._text import digest
+from blindspot._text import digest, similarity
 from blindspot.llm.embedded.models import embedding_model
 from blindspot.llm.embedded.server import Turn
 from blindspot.pipeline.plan import Plan
 
+# Wording this close is the same finding, whatever a model says.
+SAME_WORDING = 0.6
 # The model reads 512 tokens, and in Japanese a token may be a single character.
 _MAX_CHARS = 450
 # Findings on one draft share its subject, so most of what they have in common is taken out.
@@ -28,6 +30,10 @@ class Likeness:
 
     def __call__(self, first: Finding, second: Finding) -> float:
         return self.scores.get((first.id, second.id), 0)
+
+
+def in_wording(first: Finding, second: Finding) -> float:
+    return similarity(wording_of(first), wording_of(second))
 
 
 async def measure_likeness(

@@ -13,13 +13,11 @@ from blindspot.draft.anchors import closest_sentence
 from blindspot.draft.model import Passage
 from blindspot.pipeline.briefing import Briefing, fence, numbered
 from blindspot.pipeline.fields import Number, bounds
-from blindspot.pipeline.likeness import Likeness, measure_likeness
+from blindspot.pipeline.likeness import SAME_WORDING, Likeness, in_wording, measure_likeness
 from blindspot.pipeline.plan import Plan
 from blindspot.pipeline.runner import ask_judge_model
 from blindspot.store.revisions import Links, passage_marks, worth_carrying
 
-# Wording this close is the same finding, whatever a model says.
-_SURELY_SAME = 0.6
 # A small model pairs things off freely, so its word counts only where the wording agrees a little.
 _PLAUSIBLE = 0.15
 # Lower than for two findings of one review, because a second review is expected to repeat itself.
@@ -45,14 +43,14 @@ class Comparison(BaseModel):
 def _link_by_wording(earlier: list[Finding], new: list[Finding], changed: list[Passage]) -> Links:
     links = Links(changed)
     for finding in new:
-        scores = {old.id: similarity(wording_of(old), wording_of(finding)) for old in earlier}
+        scores = {old.id: in_wording(old, finding) for old in earlier}
         if finding.id in scores:
             links.repeats[finding.id] = finding.id
-        elif scores and max(scores.values()) >= _SURELY_SAME:
+        elif scores and max(scores.values()) >= SAME_WORDING:
             links.repeats[finding.id] = max(scores, key=lambda key: scores[key])
     for old in filter(is_open, earlier):  # A pasted Risks section.
         for passage in changed:
-            if similarity(wording_of(old), passage.text) >= _SURELY_SAME:
+            if similarity(wording_of(old), passage.text) >= SAME_WORDING:
                 _note_addressed(links, old, passage)
     return links
 
@@ -116,7 +114,7 @@ async def compare(
     olds, news = dict(enumerate(earlier, 1)), dict(enumerate(unknown, 1))
     for repeat in outcome.reply.repeats:
         old, finding = olds.get(repeat.earlier), news.get(repeat.new)
-        if old and finding and similarity(wording_of(old), wording_of(finding)) >= floor:
+        if old and finding and in_wording(old, finding) >= floor:
             links.repeats.setdefault(finding.id, old.id)
     for mended in outcome.reply.addressed:
         old, passage = olds.get(mended.earlier), plan.draft.passage(mended.passage)
