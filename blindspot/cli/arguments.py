@@ -25,8 +25,8 @@ def path_of(argument: str) -> str:
     return "" if argument == "-" else argument
 
 
-def stored_review(options: Namespace) -> Review:
-    review, edited = review_of(text_of(options.draft), path_of(options.draft), options.key)
+def stored_review(options: Namespace, text: str) -> Review:
+    review, edited = review_of(text, path_of(options.draft), options.key)
     if edited:
         print(
             f"The draft has changed since this review (revision {review.revision}); "

@@ -2,7 +2,7 @@
 
 from argparse import Namespace
 
-from blindspot.cli.arguments import stored_review
+from blindspot.cli.arguments import stored_review, text_of
 from blindspot.core.errors import BlindspotError
 from blindspot.core.report import by_id
 from blindspot.core.words import Words
@@ -10,7 +10,7 @@ from blindspot.service import decisions
 
 
 def run(options: Namespace) -> int:
-    seen = stored_review(options)
+    seen = stored_review(options, text_of(options.draft))
     key = decisions.numbered(seen, options.number).id
     terms = {
         name: value

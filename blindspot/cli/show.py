@@ -3,13 +3,15 @@
 import sys
 from argparse import Namespace
 
-from blindspot.cli.arguments import stored_review
+from blindspot.cli.arguments import stored_review, text_of
 from blindspot.core.paths import path_in_repository
 from blindspot.export.formats import FORMATS
+from blindspot.service.stored import as_edited
 
 
 def run(options: Namespace) -> int:
-    review = stored_review(options)
+    text = text_of(options.draft)
+    review = as_edited(stored_review(options, text), text)
     report = review.report
     if options.format == "state":  # The contract knows no other `source` unless asked outright.
         report = report.but(

@@ -46,11 +46,11 @@ class Progress:
         elif isinstance(event, ModelProgress):
             self.model = event if event.fraction < 1 else None
         elif isinstance(event, FindingRaised):
-            self.nodes[event.node].findings.append(event.finding)
+            self._node(event.node).findings.append(event.finding)
         elif isinstance(event, LookupMade):
-            self.nodes[event.node].lookups.append(event.lookup)
+            self._node(event.node).lookups.append(event.lookup)
         elif isinstance(event, NodeChanged):
-            node = self.nodes[event.node]
+            node = self._node(event.node)
             node.state, node.message, node.tokens = event.state, event.message, event.tokens
             node.seconds = event.seconds
             working = event.state in ("running", "retrying")
@@ -59,3 +59,7 @@ class Progress:
                 node.findings = []
         else:
             self.notices.append(event.message)
+
+    def _node(self, name: NodeName) -> NodeProgress:
+        """A node's progress. A question outside a review, such as a reply, announces no nodes."""
+        return self.nodes.setdefault(name, NodeProgress(model=""))

@@ -67,7 +67,7 @@ async def ask_for_links(
     run.emit(Notice(message="Comparing with the earlier findings."))
 
     def described(old: Finding) -> str:
-        gone = old.former_quote and f' (About words no longer in the draft: "{old.former_quote}")'
+        gone = " (The words that it was about have been removed.)" if old.former_quote else ""
         return f"{wording_of(old)}{f' Action: {old.suggested_action}' * translate}{gone}"
 
     material = [

@@ -4,6 +4,7 @@ import shlex
 
 from blindspot.core.errors import BlindspotError
 from blindspot.core.text import encodable
+from blindspot.core.words import Words
 from blindspot.draft.reader import read_draft
 from blindspot.service.documents import find_document, place_of
 from blindspot.service.scope import Scope
@@ -30,6 +31,19 @@ def review_of(text: str, path: str = "", key: str | None = None) -> tuple[Review
         raise BlindspotError(f"{what}; run `blindspot review` on it first{other}.")
     edited = review.draft != draft.text and review.read().hash != draft.hash
     return review if edited else review.but(**dict(moved_to(review, draft))), edited
+
+
+def as_edited(review: Review, text: str) -> Review:
+    """The review as it may be passed on while its draft reads `text`.
+
+    If that is an edit, the report says so, and no longer quotes the words that were removed.
+    """
+    draft = review.read(text)
+    if draft.hash == review.read().hash:
+        return review
+    t, moved = Words(review.report.language), moved_to(review, draft)
+    note = t("The draft was edited after this review, so some findings may be out of date.")
+    return moved.but(report=moved.report.but(warnings=[*moved.report.warnings, note]))
 
 
 def key_of(text: str, path: str, scope: Scope) -> str | None:

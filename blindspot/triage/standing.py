@@ -20,6 +20,7 @@ from blindspot.draft.model import Draft
 from blindspot.triage.decisions import reopened
 
 _Kind = TypeVar("_Kind", bound=Finding)
+_Holder = TypeVar("_Holder", bound="Standing")
 
 
 class Standing(Frozen):
@@ -75,7 +76,7 @@ def from_version_1(standing: Standing) -> Standing:
     return standing.but(report=report.but(findings=findings), settled=complete, provisional=raw)
 
 
-def moved_to(standing: Standing, draft: Draft) -> Standing:
+def moved_to(standing: _Holder, draft: Draft) -> _Holder:
     """With every quote found again in this text. What rested on words that are gone is undone."""
     marks, lines = marks_of(draft), [passage.line for passage in draft.passages]
     if (marks, lines) == (standing.passages, standing.lines):
