@@ -35,7 +35,8 @@ class Checkout:
     """A folder to read. With a `commit` it is an unpacked copy, which stands alone.
 
     `prefix` is its place in its repository, and `more_ignores` holds further ignore rules by the
-    repository's folder that they stand in.
+    repository's folder that they stand in. `absent` holds the paths, from `folder`, that the
+    commit tracks but that are not on disk. One may be a folder, as a submodule is.
     """
 
     folder: Path
@@ -43,6 +44,7 @@ class Checkout:
     prefix: str = ""
     commit: str | None = None
     more_ignores: dict[str, str] = field(default_factory=dict)
+    absent: frozenset[str] = frozenset()
 
     @property
     def root(self) -> Path:
