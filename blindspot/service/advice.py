@@ -78,13 +78,18 @@ def keep_as_note(text: str) -> None:
         )
 
 
+def settings_for_advice(seen: Review, settings: Settings, repo: str = "") -> Settings:
+    """The settings that a question about a finding runs with. It may read the folder `repo`."""
+    language = seen.report.language if seen.report.language in ("en", "ja") else "auto"
+    own = {"key": seen.report.key, "language": language, "adjacent": False, "repo": repo or False}
+    return settings.model_copy(update=own)
+
+
 @contextmanager
 def _asking(
     seen: Review, text: str, settings: Settings, emit: Emit, repo: str = ""
 ) -> Iterator[Run]:
-    language = seen.report.language if seen.report.language in ("en", "ja") else "auto"
-    own = {"key": seen.report.key, "language": language, "adjacent": False, "repo": repo or False}
-    plan = make_plan(seen.read(text), settings.model_copy(update=own), seen.path)
+    plan = make_plan(seen.read(text), settings_for_advice(seen, settings, repo), seen.path)
     with running(plan, emit, remarks_on(seen.report)) as (run, _):
         yield run
 

@@ -1,0 +1,211 @@
+"""Who gets the draft, the code and the team's records: the notice that every front end shows.
+
+Each function raises BlindspotError if a setting cannot work. None calls a model, and only
+`of_job` reads the history.
+"""
+
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from typing import Literal, get_args
+from urllib.parse import urlsplit
+
+from blindspot.core.report import NodeName, by_id
+from blindspot.core.settings import Settings
+from blindspot.core.words import Words
+from blindspot.evidence.web import query_for
+from blindspot.models.protocol import Model, Profile
+from blindspot.pipeline.plan import Plan, check_settings
+from blindspot.service.advice import settings_for_advice
+from blindspot.service.reviews import Job
+from blindspot.store.database import open_history
+from blindspot.store.history import HistoryError
+from blindspot.triage.remarks import remarks_on
+from blindspot.triage.review import Review
+
+# What a model may get beside the draft. `code` and `records` are read for it from the repository
+# and the precedents folder. The other two reach it inside findings.
+Material = Literal["code", "quoted_code", "records", "cited_records"]
+_Source = Literal["repository", "precedents", "new_findings", "earlier_findings", "remarks"]
+
+# What each node's questions hold beside the draft: on a full model, and on a small one. None
+# means that it is asked nothing. tests/test_recipients.py holds this against real requests.
+_READS: dict[NodeName, tuple[set[_Source], set[_Source] | None]] = {
+    "devil_advocate": ({"remarks"}, {"remarks"}),
+    "premortem": ({"remarks"}, {"remarks"}),
+    "adjacent_domain": ({"remarks", "precedents"}, {"remarks", "precedents"}),
+    "fact_checker": ({"remarks", "repository", "new_findings"}, {"remarks", "repository"}),
+    "judge": ({"remarks", "new_findings", "earlier_findings"}, None),
+}
+
+
+@dataclass(frozen=True)
+class Recipient:
+    """A model that gets the whole draft, for the work of `nodes`, and whatever else it `gets`."""
+
+    model: Profile
+    nodes: tuple[NodeName, ...]
+    gets: tuple[Material, ...]
+
+    @property
+    def gets_code(self) -> bool:
+        return "code" in self.gets or "quoted_code" in self.gets
+
+
+@dataclass(frozen=True)
+class Recipients:
+    """Equal values mean the same notice. `search` names a search engine, which gets `query`."""
+
+    models: tuple[Recipient, ...]
+    repository: str = ""
+    precedents: str = ""
+    search: str = ""
+    query: str = ""
+
+    def lines(self, t: Words) -> list[str]:
+        """The whole notice, as plain text: a line for each recipient."""
+        lines = [f"{self.heading(one, t)}: {self.about(one, t)}" for one in self.models]
+        return lines + self.closing(t)
+
+    def heading(self, one: Recipient, t: Words) -> str:
+        return f"{one.model.name} ({', '.join(map(t.label, one.nodes))})"
+
+    def about(self, one: Recipient, t: Words) -> str:
+        """Where this model is, and what it gets."""
+        model = one.model
+        if not model.host:
+            place = t("It reads the draft on this machine.")
+        elif model.on_this_machine:
+            place = t("The draft goes to {host}, on this machine.", host=model.host)
+        else:
+            place = t("The whole draft is sent to {host}.", host=model.host)
+        further = {
+            "code": t("It also gets code from {folder}.", folder=self.repository),
+            "quoted_code": t("It also gets findings that may quote code."),
+            "records": t("It also gets passages from {folder}.", folder=self.precedents),
+            "cited_records": t("It also gets findings that may cite your own records."),
+        }
+        return " ".join([place, *(further[material] for material in one.gets)])
+
+    def closing(self, t: Words) -> list[str]:
+        """The web search, or that nothing leaves. A local server may pass text on, so that is
+        said only of embedded models.
+        """
+        if self.query:
+            return [t("{host} gets the search “{query}”.", host=self.search, query=self.query)]
+        if self.search:
+            return [t("{host} gets a search for a few words of the draft.", host=self.search)]
+        if any(one.model.host for one in self.models):
+            return []
+        return [t("Everything stays on this machine.")]
+
+
+def of_job(job: Job) -> Recipients:
+    """For a review that is ready to start."""
+    earlier = job.newest
+    if earlier:
+        with suppress(HistoryError), open_history() as history:
+            earlier = history.head(job.plan.key)
+    return of_plan(job.plan, earlier)
+
+
+def of_plan(plan: Plan, earlier: Review | None = None) -> Recipients:
+    """`earlier` is the review whose findings this one carries over."""
+    found = _of_review(plan.models, plan.settings, earlier)
+    return replace(found, query=query_for(plan.draft)) if found.search else found
+
+
+def of_settings(settings: Settings) -> Recipients:
+    """For the first review of a draft that is not known yet."""
+    return _of_review(check_settings(settings), settings, None)
+
+
+def of_review_again(seen: Review, settings: Settings) -> Recipients:
+    """For another run of a stored review, or of an edit of it."""
+    settings = settings.model_copy(update={"repo": seen.repo or False})
+    return _of_review(check_settings(settings), settings, seen)
+
+
+def of_reply(seen: Review, settings: Settings) -> Recipients:
+    """For a reply to any finding of this review."""
+    models = check_settings(settings_for_advice(seen, settings, seen.repo))
+    if "fact_checker" in models and not models["fact_checker"].profile.small:
+        gets: dict[NodeName, set[Material]] = {"fact_checker": {"code", *_held_by(seen)}}
+        return Recipients(_by_model(models, gets), repository=seen.repo)
+    return of_wording(seen, settings)
+
+
+def of_wording(seen: Review, settings: Settings) -> Recipients:
+    """For suggested wording or a warning sign, on any finding of this review."""
+    models = check_settings(settings_for_advice(seen, settings))
+    return Recipients(_by_model(models, {"judge": _held_by(seen)}))
+
+
+def _of_review(
+    models: dict[NodeName, Model], settings: Settings, earlier: Review | None
+) -> Recipients:
+    has_code, looks_back = "fact_checker" in models, "adjacent_domain" in models
+    has_records = looks_back and bool(settings.precedents)
+    holds: dict[_Source, set[Material]] = {source: set() for source in get_args(_Source)}
+    if has_code:
+        holds["repository"].add("code")
+        holds["new_findings"].add("quoted_code")
+    if has_records:
+        holds["precedents"].add("records")
+        holds["new_findings"].add("cited_records")
+    if earlier:
+        holds["earlier_findings"] = _held_by(earlier)
+        if earlier.heard or remarks_on(earlier.report):  # A remark names its finding's title.
+            holds["remarks"] = holds["earlier_findings"]
+    gets: dict[NodeName, set[Material]] = {}
+    for node, model in models.items():
+        in_full, if_small = _READS[node]
+        sources = if_small if model.profile.small else in_full
+        if sources is not None:
+            gets[node] = {material for source in sources for material in holds[source]}
+    return Recipients(
+        _by_model(models, gets),
+        repository=_repository(settings) if has_code else "",
+        precedents=str(settings.precedents) if has_records else "",
+        search=_search_engine(settings) if looks_back else "",
+    )
+
+
+def _held_by(review: Review) -> set[Material]:
+    """What its findings may hold. A Judge that saw code may have put it into any of them."""
+    findings = by_id(review.report).values()
+    held: set[Material] = set()
+    from_code = (
+        "fact_checker" in f.sources or f.references or any(e.references for e in f.exchanges)
+        for f in findings
+    )
+    if review.repo or review.report.repository or any(from_code):
+        held.add("quoted_code")
+    if any(citation.passage for finding in findings for citation in finding.citations):
+        held.add("cited_records")
+    return held
+
+
+def _by_model(
+    models: dict[NodeName, Model], gets: dict[NodeName, set[Material]]
+) -> tuple[Recipient, ...]:
+    recipients = []
+    for profile in dict.fromkeys(models[node].profile for node in gets):
+        nodes = tuple(node for node in gets if models[node].profile == profile)
+        own = {material for node in nodes for material in gets[node]}
+        if "code" in own:
+            own.discard("quoted_code")
+        if "records" in own:
+            own.discard("cited_records")
+        in_order = tuple(material for material in get_args(Material) if material in own)
+        recipients.append(Recipient(profile, nodes, in_order))
+    return tuple(recipients)
+
+
+def _repository(settings: Settings) -> str:
+    return "each draft's repository" if settings.repo is True else str(settings.repo)
+
+
+def _search_engine(settings: Settings) -> str:
+    if settings.search == "searxng":
+        return urlsplit(settings.search_url or "").netloc
+    return "Brave Search" if settings.search else ""
