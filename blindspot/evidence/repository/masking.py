@@ -38,7 +38,20 @@ def without_private_keys(text: str) -> str:
     return _PRIVATE_KEY.sub(lambda found: "\n".join(MASK for _ in found[0].split("\n")), text)
 
 
-def masked(line: str, path: str) -> str:
+def is_data_file(path: str) -> bool:
+    """Whether a file holds rows of data, going by its name."""
+    return path.lower().endswith((".csv", ".tsv", ".psv", ".jsonl", ".ndjson", ".dump"))
+
+
+def masked(text: str, path: str) -> str:
+    """A whole file's text without its credentials or rows of data. Line numbers hold."""
+    lines = without_private_keys(text).split("\n")
+    if is_data_file(path):
+        lines[1:] = [""] * (len(lines) - 1)
+    return "\n".join(_masked_line(line, path) for line in lines)
+
+
+def _masked_line(line: str, path: str) -> str:
     for secret in sorted(set(_secrets(line, path)), key=len, reverse=True):
         if len(secret) > 3 and not _INDIRECT.match(secret):
             line = line.replace(secret, MASK)
