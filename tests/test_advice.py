@@ -10,7 +10,7 @@ from blindspot.draft.edits import applied, change_in
 from blindspot.draft.reader import read_draft
 from blindspot.service import advice, decisions, reviews, stored
 from tests.mock_endpoint import DRAFT, EXPIRY, error, stream
-from tests.test_fact_checker import CITED, make_repository
+from tests.test_fact_checker import CITED, FACT, asks, make_repository
 from tests.test_revisions import EDITED, run
 
 SAID = "We already shard by tenant"
@@ -94,6 +94,16 @@ def test_a_standing_note_is_kept_once_and_read_by_any_review(endpoint):
         advice.keep_as_note(text)
     run()
     assert inside("notes", endpoint.calls[0]) == f"{SAID}\nWe are four people\n"
+
+
+def test_a_figure_that_the_repository_showed_is_known(endpoint, tmp_path):
+    repo = make_repository(tmp_path / "shop")
+    (repo / "app/reports.py").write_text("\n\nlen(SESSIONS_IN_MEMORY)\nMOST = 10\n")
+    asks(endpoint, reads=["app/reports.py"], facts=[FACT])
+    review = run(repo=repo)
+    at = [bool(finding.references) for finding in review.report.findings].index(True)
+    endpoint.script["wording"] = stream({"edits": [EXPIRY | {"new": "10 hosts for 4 days"}]})
+    assert suggest(review, at=at).changes[0].new == "10 hosts for [TODO: figure] days"
 
 
 def test_a_figure_that_nobody_gave_becomes_a_gap(endpoint):

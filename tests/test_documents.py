@@ -156,6 +156,7 @@ def test_show_follows_moved_lines_and_says_when_the_draft_has_changed(endpoint, 
     draft_file.write_text(f"{DRAFT}\nOne more thought.")
     code, out, err = cli("show", draft_file)
     assert code == 0 and "Memory fills up" in out and "has changed" in err
+    assert "The draft was edited after this review" in out
 
 
 MADR = """# Use {0}

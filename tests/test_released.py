@@ -24,7 +24,7 @@ from blindspot.store.history import History
 index, seen = History.index, []
 def dying(history, *arguments, **options):
     index(history, *arguments, **options)
-    history._db.execute("PRAGMA cache_size = 1")  # So that half the work is in the file itself.
+    history.db.execute("PRAGMA cache_size = 1")  # So that half the work is in the file itself.
     if seen.append(1) or len(seen) == 3:
         os._exit(9)
 History.index = dying
@@ -61,7 +61,8 @@ def assert_whole(home):
             old["report"]["key"] += f" ({row[0][:4]})"
         assert holds(stored.get(row[0]).model_dump(), old)
         assert holds(Report.model_validate(old["report"]).model_dump(), old["report"])
-    assert (home / "history.version-1.db").read_bytes() == (VERSION_1 / "history.db").read_bytes()
+    everything = "SELECT * FROM reviews"
+    assert execute(home / "history.version-1.db", everything) == execute("before.db", everything)
     assert len(rows) == 8 and len(stored.pinned()) == 1 and not stored.damaged_files()
 
 

@@ -292,9 +292,17 @@ def test_the_log_outlives_an_earlier_revision_and_a_reason_a_repeated_decision(e
     finding = first.report.findings[0].id
     decisions.decide(decisions.decide(first, finding, "dismiss", "RAM"), finding, "dismiss")
     second = run(EDITED)
-    stored.delete(first.id)
     assert second.report.findings[0].triage.reason == "RAM"
     assert decisions.undo(second, finding).report.findings[0].triage.state == "open"
+
+
+def test_findings_that_the_judge_never_saw_say_so_until_it_has(endpoint):
+    endpoint.script["judge"] = [error(401, "No")]
+    raw = run()
+    decisions.rate(raw, raw.report.findings[0].id, "low")
+    assert "Keep watch" not in to_markdown(raw) and "Not judged ·" in to_markdown(raw)
+    assert {finding.actionability for finding in raw.report.findings} == {"monitor"}
+    assert all(finding.judged for finding in run().report.findings)
 
 
 def graded(endpoint, *points):

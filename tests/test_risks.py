@@ -231,6 +231,8 @@ def test_risks_lists_each_once_with_what_is_due_first(endpoint, cli, draft_file)
     for name in (draft_file, "other.md"):
         cli("review", name)
     assert listed() == both
+    paths = [row["path"] for row in json.loads(cli("risks", "--format", "json")[1])]
+    assert paths == ["other.md", "draft.md"]
     code, out, err = cli("risks", ".")
     assert code == 0 and "2020-01-02 (due)" in out and "binary.md was not read" in err
     rows = list(csv.DictReader(io.StringIO(cli("risks", ".", "--format", "csv")[1])))

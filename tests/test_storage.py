@@ -98,7 +98,7 @@ def test_history_lists_and_searches(endpoint, cli, draft_file):
 def test_a_wrong_query_is_not_damage(endpoint, cli, draft_file):
     cli("review", draft_file)
     with pytest.raises(stored.HistoryError, match="no such table"), open_history() as history:
-        history._db.execute("SELECT * FROM missing")
+        history.db.execute("SELECT * FROM missing")
     assert stored.damaged_files() == [] and len(stored.search()) == 1
 
 

@@ -286,7 +286,7 @@ def test_deleting_the_copy_of_an_example_takes_its_edits_too(visit):
     settled(page)
     page.get_by_role("link", name="History").click()
     press(page, "Delete")
-    press(page, "Delete this review")
+    press(page, "Delete this document")
     expect(page.get_by_text("No reviews yet")).to_be_visible()
     settled(page)
     page.get_by_role("link", name="Review").click()

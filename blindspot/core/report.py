@@ -139,7 +139,8 @@ class Finding(Frozen):
     found nothing in the repository. `excerpts` holds the lines around each reference, as they stood
     at `commit`. A person's own finding has no `sources`; one that a person reworded keeps the
     model's words as `original`. Unless it is `rated`, nobody has weighed it: `severity` and
-    `actionability` only hold their places.
+    `actionability` only hold their places. Unless it is `judged`, the Judge never ruled on it: the
+    severity is its critic's, and `actionability` only holds its place.
     """
 
     id: str
@@ -152,6 +153,7 @@ class Finding(Frozen):
     severity: Severity
     actionability: Actionability = "monitor"
     rated: bool = True
+    judged: bool = True
     dedupe_group: str
     anchor: Anchor | None = None
     former_quote: str = ""

@@ -111,6 +111,10 @@ class Words:
     def severity(self, finding: Finding) -> str:
         return self.label(finding.severity) if finding.rated else self("Not rated")
 
+    def action(self, finding: Finding) -> str:
+        """What the Judge advises doing about a finding, or that it has not ruled on it."""
+        return self.label(finding.actionability if finding.judged else "unjudged")
+
     def state(self, finding: Finding) -> str:
         triage = finding.triage
         return self.label("fixed" if triage.resolution == "fixed" else triage.state)

@@ -42,6 +42,7 @@ def _rows(report: Report) -> Iterator[dict[str, object]]:
     for rank, finding in enumerate(report.findings, 1):
         terms = finding.triage.acceptance or Acceptance()
         yield {name: value for name, value in finding if name in _COLUMNS} | {
+            **({} if finding.judged else {"actionability": ""}),
             **({} if finding.rated else {"severity": "", "actionability": ""}),
             "rank": rank,
             "line": finding.anchor.line if finding.anchor else "",

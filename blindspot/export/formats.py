@@ -8,6 +8,7 @@ from blindspot.core.report import Finding, Report
 from blindspot.export.csv import to_csv
 from blindspot.export.html import to_html
 from blindspot.export.markdown import to_markdown
+from blindspot.export.paths import without_local_paths
 from blindspot.export.sarif import to_sarif
 from blindspot.export.state import state_contract
 from blindspot.triage.standing import Standing
@@ -30,7 +31,9 @@ def _markdown(standings: Standings) -> str:
 
 
 def _of_reports(render: Callable[[Reports], str]) -> Callable[[Standings], str]:
-    return lambda standings: render([(path, one.report) for path, one in standings])
+    return lambda standings: render(
+        [(path, without_local_paths(one.report)) for path, one in standings]
+    )
 
 
 def _json(reports: Reports) -> str:

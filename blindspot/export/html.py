@@ -27,7 +27,7 @@ def to_html(reports: list[tuple[str, Report]]) -> str:
             Counter(
                 (f.severity, f.actionability)
                 for f in report.findings
-                if is_undecided(f) and f.rated
+                if is_undecided(f) and f.rated and f.judged
             ),
         )
         for _, report in reports

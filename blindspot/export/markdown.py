@@ -177,7 +177,7 @@ class Section:
 
     def _details(self, finding: Finding) -> str:
         t, length = self.t, self.size.detail
-        facts = [t.label(finding.actionability)] * finding.rated + [safe(t.origin(finding))]
+        facts = [t.action(finding)] * finding.rated + [safe(t.origin(finding))]
         if self.report.repository and finding.sources:
             facts.append(t.label(finding.check))
         if (judged := finding.triage.judged_severity) not in (None, finding.severity):

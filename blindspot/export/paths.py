@@ -2,7 +2,9 @@
 
 import os
 import re
+from pathlib import Path
 
+from blindspot.core.paths import path_in_repository
 from blindspot.core.report import Report
 
 # An absolute path, up to its last name. What follows a host's name is part of an address.
@@ -19,7 +21,9 @@ def without_local_paths(report: Report) -> Report:
         )
         for name, node in report.nodes.items()
     }
-    return report.but(nodes=nodes, warnings=list(map(_cut, report.warnings)))
+    # A key can be a file's full path: it may be named so, and older folder runs made such keys.
+    key = path_in_repository(report.key) if Path(report.key).is_absolute() else report.key
+    return report.but(key=key, nodes=nodes, warnings=list(map(_cut, report.warnings)))
 
 
 def _cut(text: str) -> str:

@@ -4,6 +4,7 @@ import asyncio
 from collections import defaultdict
 from datetime import date
 from functools import partial
+from pathlib import Path
 from typing import Annotated, Any, Literal
 
 from mcp.server.mcpserver import Context
@@ -13,12 +14,14 @@ from blindspot.core.errors import BlindspotError
 from blindspot.core.events import Emit
 from blindspot.core.paths import path_in_repository
 from blindspot.core.report import by_id
+from blindspot.draft.files import read_file
 from blindspot.export.markdown import to_markdown
 from blindspot.mcp import results
 from blindspot.mcp.folder import Folder
 from blindspot.mcp.progress import watched
 from blindspot.service import advice, decisions, reviews
 from blindspot.service.risks import accepted_risks
+from blindspot.service.stored import as_edited
 from blindspot.triage.review import Review
 
 Name = Annotated[
@@ -137,7 +140,8 @@ class Tools:
         No model is called. Paste it whole and unchanged: its hidden comments carry the decisions.
         """
         review, edited = self._open(draft)
-        markdown = to_markdown(review, review.path and path_in_repository(review.path))
+        present = as_edited(review, read_file(Path(review.path))) if edited else review
+        markdown = to_markdown(present, review.path and path_in_repository(review.path))
         return results.Markdown(**dict(results.about(draft, review, edited)), markdown=markdown)
 
     def list_risks(

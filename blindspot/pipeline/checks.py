@@ -25,7 +25,7 @@ class Ruling:
 
     members: list[Finding]
     severity: Severity | None = None
-    actionability: Actionability = "monitor"
+    actionability: Actionability | None = None
     ruinous: bool = False
     rewritten: dict[str, str] = field(default_factory=dict)
     reason: Literal["already_covered", "generic"] | None = None
@@ -51,7 +51,7 @@ def apply_rulings(raw: list[Finding], judgement: Judgement) -> tuple[list[Findin
         unruled -= {finding.id for finding in members}
         finding = _merge(replace(ruling, members=members))
         for duplicate in members[1:]:
-            grouped = duplicate.but(dedupe_group=finding.dedupe_group)
+            grouped = duplicate.but(dedupe_group=finding.dedupe_group, judged=False)
             set_aside.append(put_aside(grouped, "duplicate"))
         if ruling.reason == "generic" or (ruling.reason and ruling.covered_by):
             set_aside.append(put_aside(finding, ruling.reason, ruling.covered_by))
@@ -99,5 +99,6 @@ def _merge(ruling: Ruling) -> Finding:
         anchor=next((member.anchor for member in ruling.members if member.anchor), None),
         severity=severity,
         rated=lead.rated or ruling.severity is not None,
-        actionability="revise_adr" if unearned_block else ruling.actionability,
+        judged=ruling.actionability is not None,
+        actionability="revise_adr" if unearned_block else ruling.actionability or "monitor",
     )

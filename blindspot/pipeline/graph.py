@@ -51,7 +51,9 @@ async def review(run: Run) -> Report:
     if judgement.result.error:
         log.warning("blindspot_judge_failed", node="judge", error=judgement.result.error)
         status = "unjudged"
-    findings, set_aside = (raw, []) if status == "unjudged" else apply_rulings(raw, judgement)
+        findings, set_aside = [finding.but(judged=False) for finding in raw], list[SetAside]()
+    else:
+        findings, set_aside = apply_rulings(raw, judgement)
 
     return Report(
         status=status,

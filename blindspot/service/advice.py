@@ -15,7 +15,7 @@ from blindspot.pipeline.advice.wording import Suggestion as Suggestion
 from blindspot.pipeline.plan import make_plan
 from blindspot.pipeline.run import Run
 from blindspot.service.decisions import current, latest
-from blindspot.service.reviews import running
+from blindspot.service.reviews import erased_if_deleted, running
 from blindspot.service.scope import Scope
 from blindspot.store.database import open_history
 from blindspot.triage.remarks import remarks_on
@@ -90,7 +90,7 @@ def _asking(
     seen: Review, text: str, settings: Settings, emit: Emit, repo: str = ""
 ) -> Iterator[Run]:
     plan = make_plan(seen.read(text), settings_for_advice(seen, settings, repo), seen.path)
-    with running(plan, emit, remarks_on(seen.report)) as (run, _):
+    with erased_if_deleted(seen), running(plan, emit, remarks_on(seen.report)) as (run, _):
         yield run
 
 

@@ -9,6 +9,7 @@ from dataclasses import dataclass, field, replace
 from blindspot.core import log
 from blindspot.core.errors import StaleError
 from blindspot.core.events import Channel, Emit, warn
+from blindspot.core.paths import path_in_repository
 from blindspot.core.report import Report
 from blindspot.core.settings import Settings
 from blindspot.core.text import encodable
@@ -21,8 +22,9 @@ from blindspot.pipeline.run import Run
 from blindspot.service.decisions import current
 from blindspot.service.documents import find_document, free_key, home_of, place_of
 from blindspot.service.scope import Scope
-from blindspot.store.cache import DiskCache
+from blindspot.store.cache import DiskCache, owner_tag
 from blindspot.store.database import open_history
+from blindspot.store.erasing import erase_cache_except
 from blindspot.store.history import History, HistoryError
 from blindspot.triage.carry import carry_over
 from blindspot.triage.links import Links, obvious_links
@@ -75,7 +77,7 @@ def prepare(
     documents are considered.
     """
     draft, place = read_draft(text, name or path), place_of(path)
-    wanted = place if beside and place else draft.default_key
+    wanted = encodable(path_in_repository(path)) if beside and place else draft.default_key
     if scope and not place:
         wanted = encodable(scope.prefix + wanted)
     key, newest, perhaps = settings.key, None, None
@@ -118,8 +120,20 @@ def running(
 ) -> Iterator[tuple[Run, list[str]]]:
     """A run with the cache, and the warnings that it gives."""
     channel = Channel(emit)
-    with DiskCache(channel) as cache:
+    with DiskCache(channel, owner_tag(plan.key, plan.draft.hash)) as cache:
         yield Run(plan, cache, channel, list(remarks)), channel.warnings
+
+
+@contextmanager
+def erased_if_deleted(review: Review | None) -> Iterator[None]:
+    """For work on a stored review: if that is deleted meanwhile, what the work cached goes too."""
+    try:
+        yield
+    finally:
+        if review and review.revision:
+            with suppress(HistoryError), open_history() as history:
+                if history.key_of(review.id) is None:
+                    erase_cache_except(history.cache_owners())
 
 
 async def review_unstored(
@@ -142,7 +156,7 @@ async def review(job: Job, emit: Emit) -> Review:
     """If the history cannot take it, the review comes back unsaved, with a warning."""
     previous = await asyncio.to_thread(_head, job.plan.key) if job.newest else None
     job = replace(job, heard=_to_hear(previous, job.plan))
-    with running(job.plan, emit, job.heard) as (run, warnings):
+    with erased_if_deleted(job.newest), running(job.plan, emit, job.heard) as (run, warnings):
         report, links = await _review_and_compare(run, previous)
         report = report.but(warnings=list(warnings))
         try:

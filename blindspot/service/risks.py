@@ -3,9 +3,10 @@
 from collections.abc import Iterator
 from contextlib import suppress
 from datetime import date
-from pathlib import Path
+from pathlib import Path, PurePath
 
 from blindspot.core.errors import BlindspotError
+from blindspot.core.paths import path_in_repository
 from blindspot.core.report import SEVERITIES, Acceptance, Finding
 from blindspot.core.text import digest, encodable
 from blindspot.draft.discovery import drafts_in
@@ -40,7 +41,7 @@ def accepted_risks(
         paths = [path for path in inside if not scope or path in scope.readable]
 
     def name(path: Path) -> str:
-        return scope.name_of(path) if scope else encodable(str(path))
+        return scope.name_of(path) if scope else encodable(path_in_repository(str(path)))
 
     places = {place_of(str(path)) for path in paths}
     for head in _stored(None if whole_history else folder):
@@ -53,7 +54,7 @@ def accepted_risks(
             if triage.state == "accepted" and not (in_file and triage.by == "draft"):
                 risk = _of_finding(finding, head, today)
                 risks[head.report.key, finding.id] = risk.but(
-                    path=scope.name_of(head) if scope else head.path
+                    path=scope.name_of(head) if scope else head.path and name(Path(head.path))
                 )
     for path, draft in _recording(paths, unread):
         with open_history() as history:
@@ -99,7 +100,7 @@ def _recording(paths: list[Path], unread: dict[Path, str]) -> Iterator[tuple[Pat
 
 def _of_finding(finding: Finding, review: Review, today: date) -> Risk:
     terms = finding.triage.acceptance or Acceptance(reason=finding.triage.reason)
-    risk = _risk(finding, terms, review.report.title or review.report.key, today)
+    risk = _risk(finding, terms, review.report.title or PurePath(review.report.key).name, today)
     proof = finding.triage.addressed_by
     return risk.but(line=proof and proof.line, review=review.id)
 

@@ -8,8 +8,8 @@ from blindspot.core.words import Words
 from blindspot.draft.reader import read_draft
 from blindspot.service.documents import find_document, place_of
 from blindspot.service.scope import Scope
-from blindspot.store.database import damaged_files as damaged_files
-from blindspot.store.database import open_history
+from blindspot.store.database import delete_document, open_history
+from blindspot.store.erasing import damaged_files as damaged_files
 from blindspot.store.history import HistoryError as HistoryError
 from blindspot.store.history import Summary as Summary
 from blindspot.triage.decisions import Decision
@@ -84,5 +84,8 @@ def pinned() -> list[Review]:
 
 
 def delete(review_id: str) -> None:
+    """Delete the whole document that this revision belongs to."""
     with open_history() as history:
-        history.delete(review_id)
+        key = history.key_of(review_id)
+    if key is not None:
+        delete_document(key)

@@ -14,6 +14,7 @@ from filelock import FileLock
 from blindspot.core import log
 from blindspot.core.events import Emit, warn
 from blindspot.core.paths import data_folder, private_folder
+from blindspot.core.text import digest
 
 _Result = TypeVar("_Result")
 
@@ -31,11 +32,19 @@ class _TextOnlyDisk(diskcache.Disk):  # type: ignore[misc]
         """Values live in the database, so a row that names a file was not written by us."""
 
 
-class DiskCache:
-    """A cache that fails softly: it warns, and the review goes on."""
+def owner_tag(key: str, draft_hash: str) -> str:
+    """Names the document and the text that an entry was made for, so that it can be deleted."""
+    return digest(key, draft_hash)
 
-    def __init__(self, emit: Emit) -> None:
-        self._emit, self._problem = emit, ""
+
+class DiskCache:
+    """A cache that fails softly: it warns, and the review goes on.
+
+    Each entry that it stores bears the tag `owner`.
+    """
+
+    def __init__(self, emit: Emit, owner: str = "") -> None:
+        self._emit, self._owner, self._problem = emit, owner, ""
         self._cache: diskcache.Cache | None = None
         # The disk may be slow or locked, so it is kept off the event loop. One thread does all
         # the work, because diskcache opens a connection for each.
@@ -55,7 +64,7 @@ class DiskCache:
         return None
 
     async def set(self, key: str, value: Any) -> None:
-        await self._use(lambda cache: cache.set(key, json.dumps(value)))
+        await self._use(lambda cache: cache.set(key, json.dumps(value), tag=self._owner))
 
     async def size(self) -> tuple[int, int]:
         """Entries and bytes."""
@@ -89,6 +98,7 @@ class DiskCache:
                     disk=_TextOnlyDisk,
                     disk_min_file_size=2**31,
                     size_limit=2**28,
+                    sqlite_secure_delete=1,
                 )
         return self._cache
 

@@ -11,6 +11,7 @@ from filelock import FileLock
 
 from blindspot.core import log
 from blindspot.core.paths import data_folder, private_folder
+from blindspot.store.erasing import erase_cache_except, erase_from_copies, is_damage
 from blindspot.store.history import History, HistoryError
 from blindspot.store.migrations import MIGRATIONS
 
@@ -41,8 +42,17 @@ def open_history() -> Iterator[History]:
         ) from None
 
 
-def damaged_files() -> list[Path]:
-    return sorted(data_folder().glob("history.damaged-*.db"))
+def delete_document(key: str) -> None:
+    """Remove a document from every file in the data folder.
+
+    The history gives it up last, so a deletion that fails can be tried again.
+    """
+    with open_history() as history:
+        erase_from_copies(key, [revision.id for revision in history.revisions(key)])
+        history.delete(key)
+        erase_cache_except(history.cache_owners())
+        history.db.commit()
+        history.db.execute("VACUUM")
 
 
 def _connect() -> sqlite3.Connection:
@@ -79,7 +89,7 @@ def _migrate(db: sqlite3.Connection, path: Path) -> None:
 
 def _set_aside_if_damaged(error: sqlite3.DatabaseError) -> Path:
     """Raises the error again unless the file itself is at fault."""
-    if not getattr(error, "sqlite_errorname", "").startswith(("SQLITE_CORRUPT", "SQLITE_NOTADB")):
+    if not is_damage(error):
         raise error
     kept = data_folder() / f"history.damaged-{time.time_ns()}.db"
     (data_folder() / "history.db").rename(kept)

@@ -3,7 +3,6 @@
 import sqlite3
 from collections import Counter
 from collections.abc import Iterable
-from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import PurePath
 
@@ -13,6 +12,7 @@ from blindspot.core.errors import BlindspotError
 from blindspot.core.report import Frozen, Status, is_open, is_undecided, searched_text
 from blindspot.core.text import folded
 from blindspot.draft.model import Draft
+from blindspot.store.cache import owner_tag
 from blindspot.triage.decisions import Decision
 from blindspot.triage.identity import sketch
 from blindspot.triage.review import Review
@@ -52,7 +52,7 @@ class Document:
 
 @dataclass(frozen=True)
 class History:
-    _db: sqlite3.Connection
+    db: sqlite3.Connection
 
     def get(self, review_id: str) -> Review | None:
         return self._one("id = ?", review_id)
@@ -66,12 +66,12 @@ class History:
         return self._one("key = ? AND status != 'skipped' ORDER BY revision DESC", key)
 
     def with_text(self, draft_hash: str) -> Review | None:
-        row = self._db.execute("SELECT key FROM signs WHERE sign = ?", (f"text {draft_hash}",))
+        row = self.db.execute("SELECT key FROM signs WHERE sign = ?", (f"text {draft_hash}",))
         return next((self.head(key) for (key,) in row.fetchall()), None)
 
     def had(self, key: str, draft: Draft) -> bool:
         query = "SELECT 1 FROM reviews WHERE key = ? AND instr(review, ?)"
-        return bool(self._db.execute(query, (key, draft.hash)).fetchone())
+        return bool(self.db.execute(query, (key, draft.hash)).fetchone())
 
     def search(self, text: str = "", limit: int = -1, offset: int = 0) -> list[Summary]:
         """Newest first. Every word must stand in the title, the draft or a finding."""
@@ -88,21 +88,19 @@ class History:
         return self._summaries("pinned")
 
     def keys_with_accepted(self) -> list[str]:
-        rows = self._db.execute("SELECT DISTINCT key FROM reviews WHERE accepted")
+        rows = self.db.execute("SELECT DISTINCT key FROM reviews WHERE accepted")
         return [key for (key,) in rows]
 
     def put(self, review: Review) -> Review:
         """Replace the stored revision, or add the next one."""
         report = review.report
         if not review.revision:
-            last = self._db.execute(
-                "SELECT max(revision) FROM reviews WHERE key = ?", (report.key,)
-            )
+            last = self.db.execute("SELECT max(revision) FROM reviews WHERE key = ?", (report.key,))
             review = review.but(revision=(last.fetchone()[0] or 0) + 1)
         still_open = sum(map(is_open, report.findings))
         accepted = still_open - sum(map(is_undecided, report.findings))
         text = folded(" ".join([report.key, review.draft, *map(searched_text, report.findings)]))
-        self._db.execute(
+        self.db.execute(
             """INSERT INTO reviews (id, key, revision, title, created, status, open_at_first,
                 open, pinned, search, review, accepted)
             VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)
@@ -120,39 +118,41 @@ class History:
         )
         return review
 
-    def delete(self, review_id: str) -> None:
-        """The decisions made on a revision go with it, unless a later one has taken them over."""
-        gone = self._db.execute("DELETE FROM reviews WHERE id = ? RETURNING key", (review_id,))
-        for (key,) in gone.fetchall():
-            last = "SELECT coalesce(max(revision), 0) FROM reviews WHERE key = :key"
-            self._db.execute(
-                f"DELETE FROM decisions WHERE key = :key AND revision > ({last})", {"key": key}
-            )
-            self._db.execute("DELETE FROM signs WHERE key = ?", (key,))
-            self._db.execute("DELETE FROM documents WHERE key = ?", (key,))
-            with suppress(HistoryError):
-                if left := self.newest(key):
-                    self.index(key, left.read(), left.path, left.asked)
+    def key_of(self, review_id: str) -> str | None:
+        """The key of a revision's document, even if the revision is damaged."""
+        row = self.db.execute("SELECT key FROM reviews WHERE id = ?", (review_id,)).fetchone()
+        return row[0] if row else None
+
+    def cache_owners(self) -> list[str]:
+        """The tags of the cache entries that were made for a stored revision."""
+        query = "SELECT key, json_extract(review, '$.report.draft_hash') FROM reviews"
+        rows = self.db.execute(f"{query} WHERE json_valid(review)")
+        return [owner_tag(key, draft_hash or "") for key, draft_hash in rows]
+
+    def delete(self, key: str) -> None:
+        """Remove a document's rows. `delete_document` removes it from the other files too."""
+        for table in ("reviews", "decisions", "signs", "documents"):
+            self.db.execute(f"DELETE FROM {table} WHERE key = ?", (key,))
 
     def log(self, key: str, decision: Decision) -> None:
         values = key, decision.revision, decision.model_dump_json()
-        self._db.execute("INSERT INTO decisions VALUES (?, ?, ?)", values)
+        self.db.execute("INSERT INTO decisions VALUES (?, ?, ?)", values)
 
     def decisions(self, key: str) -> list[Decision]:
-        rows = self._db.execute(
+        rows = self.db.execute(
             "SELECT decision FROM decisions WHERE key = ? ORDER BY rowid", (key,)
         )
         return [Decision.model_validate_json(text) for (text,) in rows]
 
     def index(self, key: str, draft: Draft, path: str, used: float) -> None:
         """Note the signs by which the document is found again."""
-        self._db.execute("REPLACE INTO documents VALUES (?, ?, ?)", (key, path, used))
-        self._db.execute("DELETE FROM signs WHERE key = ?", (key,))
+        self.db.execute("REPLACE INTO documents VALUES (?, ?, ?)", (key, path, used))
+        self.db.execute("DELETE FROM signs WHERE key = ?", (key,))
         signs = {*_names(draft, path), *sketch(draft)}
-        self._db.executemany("INSERT INTO signs VALUES (?, ?)", [(sign, key) for sign in signs])
+        self.db.executemany("INSERT INTO signs VALUES (?, ?)", [(sign, key) for sign in signs])
 
     def document(self, key: str) -> Document | None:
-        row = self._db.execute("SELECT * FROM documents WHERE key = ?", (key,)).fetchone()
+        row = self.db.execute("SELECT * FROM documents WHERE key = ?", (key,)).fetchone()
         return Document(**row) if row else None
 
     def resembling(self, draft: Draft, path: str) -> list[Document]:
@@ -160,7 +160,7 @@ class History:
 
         def having(sign: object) -> list[str]:
             query = "SELECT key FROM signs WHERE sign = ? LIMIT ?"
-            return [key for (key,) in self._db.execute(query, (sign, _COMMON + 1))]
+            return [key for (key,) in self.db.execute(query, (sign, _COMMON + 1))]
 
         def documents(keys: Iterable[str]) -> list[Document]:
             return [document for document in map(self.document, keys) if document]
@@ -176,11 +176,11 @@ class History:
 
     def _summaries(self, where: str, *values: object) -> list[Summary]:
         query = f"SELECT {', '.join(Summary.model_fields)} FROM reviews WHERE {where}"
-        return [Summary(**row) for row in self._db.execute(query, values)]
+        return [Summary(**row) for row in self.db.execute(query, values)]
 
     def _one(self, where: str, value: str) -> Review | None:
         query = f"SELECT review FROM reviews WHERE {where} LIMIT 1"
-        row = self._db.execute(query, (value,)).fetchone()
+        row = self.db.execute(query, (value,)).fetchone()
         try:
             return Review.model_validate_json(row[0]) if row else None
         except ValidationError:

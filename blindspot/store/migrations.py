@@ -10,6 +10,7 @@ from pathlib import PurePath
 
 from blindspot.core.report import Finding
 from blindspot.draft.reader import read_draft
+from blindspot.store.erasing import damaged_files, erase_cache_except, erase_from_backups_except
 from blindspot.store.history import History
 from blindspot.triage.decisions import Action, Decision, is_touched, rated, reopened
 from blindspot.triage.identity import Candidate, identify
@@ -103,4 +104,17 @@ def _decision_behind(finding: Finding, review: Review) -> Decision:
     )
 
 
-MIGRATIONS: list[Callable[[sqlite3.Connection], None]] = [_reviews, _documents_and_decisions]
+def _erasable(db: sqlite3.Connection) -> None:
+    """Earlier cache entries did not know their document, and backups kept deleted reviews."""
+    erase_cache_except([])
+    if not damaged_files():  # After damage, a backup may be all that is left of a review.
+        erase_from_backups_except(
+            review_id for (review_id,) in db.execute("SELECT id FROM reviews")
+        )
+
+
+MIGRATIONS: list[Callable[[sqlite3.Connection], None]] = [
+    _reviews,
+    _documents_and_decisions,
+    _erasable,
+]

@@ -27,6 +27,7 @@ from blindspot.triage.links import Edit, Links, Resolution, is_foreign, replacea
 from blindspot.triage.standing import Standing, moved_to
 
 _WORDING = ("title", "evidence", "suggested_action")
+_RATING = {"severity", "actionability", "rated", "judged"}
 
 
 def carry_over(previous: Standing, report: Report, links: Links, draft: Draft) -> Standing:
@@ -135,12 +136,14 @@ class _Merge:
         adopt = new_language or (is_foreign(old, language) and not is_foreign(finding, language))
         adopt = adopt or (bool(self.previous.shortened_for) and old.evidence.endswith("…"))
         worse = SEVERITIES.index(finding.severity) < SEVERITIES.index(old.severity)
-        unsettled = known in self.previous.provisional or not old.rated
+        unsettled = known in self.previous.provisional or not (old.rated and old.judged)
         rerate = self.report.status == "complete" and finding.rated and (worse or unsettled)
         if rerate and old.sources and not old.triage.judged_severity:
-            old = old.but(**finding.model_dump(include={"severity", "actionability", "rated"}))
+            old = old.but(**finding.model_dump(include=_RATING))
             if worse and is_serious(old) and old.triage.state == "addressed":
                 old = reopened(old)
+        elif rerate and not old.judged:  # A person's severity stands, but the advice is new.
+            old = old.but(actionability=finding.actionability, judged=finding.judged)
         home[known], spare = _merged(old, finding, adopt and not is_persons(old))
         self.aside.pop(finding.id, None)
         if spare:

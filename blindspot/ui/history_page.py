@@ -76,20 +76,26 @@ def _buttons(summary: Summary) -> None:
             st.switch_page("app.py", query_params={"review": summary.id})
         st.button(t("Compare"), f"compare-{summary.id}", on_click=_set_compared, args=[summary.key])
         with st.popover(t("Delete"), key=f"ask-{summary.id}"):
-            st.caption(t("Its draft, findings and decisions are deleted for good."))
+            st.caption(
+                t("This document is deleted for good, with every revision, finding and decision.")
+            )
+            if stored.damaged_files():
+                st.caption(t("A damaged history file that mentions it is deleted too."))
             st.button(
-                t("Delete this review"),
+                t("Delete this document"),
                 f"delete-{summary.id}",
                 type="primary",
                 on_click=_delete,
-                args=[summary.id],
+                args=[summary],
             )
 
 
-def _delete(review_id: str) -> None:
+def _delete(summary: Summary) -> None:
     with errors_shown():
-        stored.delete(review_id)
-        workbench.forget(review_id)
+        revisions = stored.revisions(summary.key)
+        stored.delete(summary.id)
+        for revision in revisions:
+            workbench.forget(revision.id)
 
 
 def _compare(key: str) -> None:

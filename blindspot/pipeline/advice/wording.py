@@ -17,6 +17,7 @@ from blindspot.pipeline.run import Run
 
 _Raw = Annotated[str, BeforeValidator(lambda value: printable(str(value or ""))[:3000])]
 _GAP_OR_FIGURE = re.compile(r"\[TODO[^\]]*\]|(?<![A-Za-z\d_.-])\d+(?:[.,:-]\d+)*(?![\d_])")
+_LINE_NUMBER = re.compile(r"^ *\d+", re.M)
 _MOST_EDITS = 3
 
 
@@ -43,7 +44,12 @@ async def suggest(run: Run, finding: Finding) -> Suggestion:
     reply = await run.answer(run.question("suggest-wording", Edits, 0.3, about(finding), own))
     known = [draft.text, run.plan.settings.notes, *(one.text for one in run.remarks)]
     known += [one.quote for one in finding.references]
-    known += [wording_of(finding), finding.suggested_action] * is_persons(finding)
+    known += [_LINE_NUMBER.sub("", excerpt) for excerpt in finding.excerpts.values()]
+    known += [one.quote for exchange in finding.exchanges for one in exchange.references]
+    if is_persons(finding):
+        known += [wording_of(finding), finding.suggested_action]
+    elif "fact_checker" in finding.sources and finding.references:
+        known.append(wording_of(finding))  # Its figures come from the lines that it was shown.
     gap = f"[TODO: {Words(draft.language)('figure')}]"
     changes = [
         change_in(draft, edit.passage, edit.old, _without_inventions(edit.new, known, gap))
@@ -56,7 +62,7 @@ async def suggest(run: Run, finding: Finding) -> Suggestion:
 
 
 def _without_inventions(text: str, known: list[str], gap: str) -> str:
-    """A figure that neither the draft nor the team has given is left for the team to supply."""
+    """Replace each figure that no `known` text gives with a gap, for the team to fill."""
     given = set(_GAP_OR_FIGURE.findall(folded(" ".join(known))))
     return _GAP_OR_FIGURE.sub(
         lambda found: found[0] if found[0][0] == "[" or folded(found[0]) in given else gap, text

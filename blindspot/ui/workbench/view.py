@@ -90,7 +90,7 @@ def data_for(review: Review, bench: Bench) -> dict[str, Any]:
         series=series,
         last=None if superseded else last,
         waiting=waiting,
-        cells=Counter((f.severity, f.actionability) for f in waiting if f.rated),
+        cells=Counter((f.severity, f.actionability) for f in waiting if f.rated and f.judged),
         leads=_leads(report),
         beyond_title=_beyond_title,
         file=PurePath(review.path).name if on_disk is not None else "",

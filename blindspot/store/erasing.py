@@ -1,0 +1,70 @@
+"""Removing what a deleted document leaves in the data folder beside the history itself."""
+
+import sqlite3
+from collections.abc import Iterable, Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+
+from blindspot.core.paths import data_folder
+
+
+def damaged_files() -> list[Path]:
+    """Histories that could not be opened, and were set aside."""
+    return sorted(data_folder().glob("history.damaged-*.db"))
+
+
+def erase_cache_except(owners: Iterable[str]) -> None:
+    """Remove every cache entry but those with one of these tags.
+
+    What `pr` or the library cached belongs to no stored document, and may quote the deleted one.
+    """
+    for cache in data_folder().glob("cache/cache.db"):
+        with _rewritten(cache, owners) as db:
+            db.execute("DELETE FROM Cache WHERE tag IS NULL OR tag NOT IN given")
+
+
+def erase_from_copies(key: str, revision_ids: Iterable[str]) -> None:
+    """Remove a document from the backups that migrations made, and from damaged histories.
+
+    A damaged file cannot be edited, so one that mentions the document goes whole.
+    """
+    _erase_from_backups("id IN given OR key IN given", [key, *revision_ids])
+    for file in [*damaged_files(), *data_folder().glob("history.partial")]:
+        if key.encode() in file.read_bytes():
+            file.unlink()
+
+
+def erase_from_backups_except(revision_ids: Iterable[str]) -> None:
+    """Remove from the backups every revision but these."""
+    _erase_from_backups("id NOT IN given", list(revision_ids))
+
+
+def is_damage(error: sqlite3.DatabaseError) -> bool:
+    """Whether the file itself is at fault, and not a query or a lock."""
+    return getattr(error, "sqlite_errorname", "").startswith(("SQLITE_CORRUPT", "SQLITE_NOTADB"))
+
+
+def _erase_from_backups(condition: str, given: list[str]) -> None:
+    for backup in data_folder().glob("history.version-*.db"):
+        with _rewritten(backup, given) as db:
+            db.execute(f"DELETE FROM reviews WHERE {condition}")
+            tables = db.execute("SELECT name FROM sqlite_master WHERE type = 'table'").fetchall()
+            for (table,) in tables:
+                db.execute(f"DELETE FROM {table} WHERE key NOT IN (SELECT key FROM reviews)")
+
+
+@contextmanager
+def _rewritten(file: Path, given: Iterable[str]) -> Iterator[sqlite3.Connection]:
+    """The database in `file`, with a table `given`. Rows deleted from it leave no bytes behind."""
+    try:
+        with closing(sqlite3.connect(file, timeout=30, isolation_level=None)) as db:
+            db.execute("CREATE TEMP TABLE given (value TEXT)")
+            db.executemany("INSERT INTO given VALUES (?)", ((value,) for value in given))
+            yield db
+            db.execute("VACUUM")
+            db.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+    except sqlite3.DatabaseError as error:
+        if not is_damage(error):
+            raise
+        for part in file.parent.glob(f"{file.name}*"):
+            part.unlink()
