@@ -1,14 +1,18 @@
 """The Fact-checker's map and lookups on 50,000 files: python -m benchmarks.repository"""
 
+import os
 import random
 import subprocess
 import tempfile
+import time
+from collections import defaultdict
+from contextlib import contextmanager
 from pathlib import Path
+from statistics import median
 
-from benchmarks.speed import seconds
 from blindspot.draft.reader import read_draft
 from blindspot.evidence.repository.files import checkout_at
-from blindspot.evidence.repository.lookups import Desk, Read, Search
+from blindspot.evidence.repository.lookups import LookupRunner, Read, Search
 from blindspot.evidence.repository.overview import map_of
 from blindspot.evidence.repository.tree import Tree
 from tests.mock_endpoint import DRAFT
@@ -30,26 +34,38 @@ def fill(folder):
     subprocess.run(["git", "add", "--intent-to-add", "."], cwd=folder, check=True)
 
 
+@contextmanager
+def timed(runs):
+    """Adds the seconds by the clock, and those of the processor, git's included."""
+    started, used = time.perf_counter(), sum(os.times()[:4])
+    yield
+    runs.append((time.perf_counter() - started, sum(os.times()[:4]) - used))
+
+
 def main():
+    reads = [Read(f"part{n}/module{n}/file{n}.py", 1, 60) for n in range(4)]
+    batches = {
+        "8 searches and 4 reads": [Search(f"name_0{n}123|other_{n}") for n in range(8)],
+        "The same, matching every line": [Search(f"call|{n}") for n in range(8)],
+        "The same, each in a folder of its own": [Search("call", f"part{n}") for n in range(8)],
+        "The same, with no plain word": [Search(rf"\d{{{n}}}\w$") for n in range(6, 14)],
+    }
+    runs = defaultdict(list)
     with tempfile.TemporaryDirectory() as name:
         fill(folder := Path(name).resolve())
-
-        def make_map():
-            with Tree(checkout_at(folder)) as tree:
-                map_of(tree, read_draft(DRAFT))
-
-        print(f"The map: {seconds(make_map):.2f} s")
-        reads = [Read(f"part{n}/module{n}/file{n}.py", 1, 60) for n in range(4)]
-        batches = {
-            "8 searches and 4 reads": [Search(f"name_0{n}123|other_{n}") for n in range(8)],
-            "8 searches that match every line": [Search(f"call|{n}") for n in range(8)],
-        }
-        with Tree(checkout_at(folder)) as tree:
-            print(f"Preparing the search, once a review: {seconds(lambda: Desk(tree), 3):.2f} s")
-            desk = Desk(tree)
-            for kind, searches in batches.items():
-                took = seconds(lambda searches=searches: desk.answer(searches, reads, 26_000), 3)
-                print(f"A batch of {kind}: {took:.2f} s")
+        for kind, searches in [*batches.items()] * 3:
+            # A new tree each time, so that a batch finds no file masked already.
+            with timed(runs["Listing and opening the files"]):
+                runner = LookupRunner(Tree(checkout_at(folder)))
+            with runner.tree as tree:
+                with timed(runs["The map"]):
+                    map_of(tree, read_draft(DRAFT))
+                with timed(runs[kind]):
+                    results = runner.answer(searches, reads, 26_000)
+                assert all(result.lookup.found is not None for result in results)
+    for kind, times in runs.items():
+        clock, processor = map(median, zip(*times, strict=True))
+        print(f"{kind}: {clock:.2f} s, and {processor:.2f} s of processor time")
 
 
 if __name__ == "__main__":

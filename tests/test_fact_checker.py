@@ -8,7 +8,7 @@ import pytest
 from blindspot import Settings, gate, review
 from blindspot.evidence.repository import search
 from blindspot.evidence.repository.files import checkout_at
-from blindspot.evidence.repository.lookups import Desk, Read, Search
+from blindspot.evidence.repository.lookups import LookupRunner, Read, Search
 from blindspot.evidence.repository.masking import MASK, masked
 from blindspot.evidence.repository.tree import Tree
 from blindspot.service.checkouts import unpacked
@@ -177,7 +177,7 @@ def test_a_subfolder_in_japanese_shows_nothing_above_it(endpoint, repo):
 
 def answers(folder, *searches):
     with Tree(checkout_at(folder)) as tree:
-        return [result.text for result in Desk(tree).answer(list(searches), [], 20_000)]
+        return [result.text for result in LookupRunner(tree).answer(list(searches), [], 20_000)]
 
 
 @pytest.mark.parametrize("encoding", ["cp932", "euc-jp", "utf-16", "docx"])
@@ -217,10 +217,10 @@ def test_a_search_misses_no_text_that_is_there(repo, files, wanted, beside):
 
 def test_a_file_that_grows_during_a_review_does_not_end_it(repo):
     with Tree(checkout_at(repo)) as tree:
-        desk = Desk(tree)
-        desk.answer([], [Read("ops/patch.yml", 1, 1)], 9000)
-        write(repo, {"ops/patch.yml": "\n\nledger\n"})
-        assert desk.answer([Search("ledger")], [], 9000)[0].lookup.found == 1
+        runner = LookupRunner(tree)
+        runner.answer([], [Read("ops/patch.yml", 1, 1)], 9000)
+        write(repo, {"ops/patch.yml": "\n\nunattended\n"})
+        assert runner.answer([Search("unattended")], [], 9000)[0].lookup.found == 1
 
 
 def test_rules_count_even_if_git_ignores_their_file(repo):

@@ -68,12 +68,25 @@ class Reference(Frozen):
         return f"{self.path}:{self.line}"
 
 
+# Why text was not searched: five kinds of path, and two ways in which a search ends early.
+Gap = Literal["absent", "submodule", "lfs", "too_large", "unreadable", "timed_out", "cut"]
+
+
 class Lookup(Frozen):
-    """`found` counts a search's files or a read's lines. It is None if the lookup failed."""
+    """`found` counts a search's files or a read's lines. It is None if the lookup failed.
+
+    `not_searched` says why part of its scope was not covered.
+    """
 
     kind: Literal["search", "read"]
     asked: str
     found: int | None
+    not_searched: list[Gap] = []
+
+    @property
+    def proves_absence(self) -> bool:
+        """Whether it is a whole search that found nothing."""
+        return self.kind == "search" and self.found == 0 and not self.not_searched
 
 
 class RepositoryRead(Frozen):

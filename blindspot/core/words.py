@@ -162,13 +162,24 @@ class Words:
             text = self("Read {what}", what=lookup.asked)
         else:
             text = self("Searched for {what}", what=lookup.asked)
+        notes = []
         if lookup.found is None:
-            return f"{text} ({self('failed')})"
-        return (
-            f"{text} ({self('files: {count}', count=lookup.found)})"
-            if lookup.kind == "search"
-            else text
-        )
+            notes.append(self("failed"))
+        elif lookup.kind == "search":
+            notes.append(self("files: {count}", count=lookup.found))
+        if lookup.not_searched:
+            reasons = {
+                "absent": self("files missing from the checkout"),
+                "submodule": self("submodules"),
+                "lfs": self("Git LFS files"),
+                "too_large": self("files over 2 MB"),
+                "unreadable": self("unreadable files"),
+                "timed_out": self("everything, as it ran out of time"),
+                "cut": self("the files past its limit"),
+            }
+            missed = ", ".join(reasons[gap] for gap in lookup.not_searched)
+            notes.append(self("not covered: {what}", what=missed))
+        return f"{text} ({'; '.join(notes)})" if notes else text
 
     def download(self, model: str, size: int | None, fallback_size: int | None) -> str:
         """Sizes are in bytes."""

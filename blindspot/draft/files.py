@@ -30,6 +30,7 @@ SUFFIXES = (*TEXT_SUFFIXES, *HTML_SUFFIXES, ".docx", ".doc", ".pdf")
 _PACKED_PAGE = re.compile(
     rb"(?:[\w-]+:.*\n(?:[ \t].*\n)*){0,12}Content-Type: multipart/related", re.I
 )
+_LFS_POINTER = re.compile(rb"version https://(?:git-lfs|hawser)\.github\.com/spec/v1\r?\n")
 _ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp932", "euc-jp", "cp1252"]
 
 
@@ -51,9 +52,19 @@ def read_file(path: Path) -> str:
         ) from None
 
 
+def is_lfs_pointer(data: bytes) -> bool:
+    """Whether this is the stub that git holds in place of a file that is kept in Git LFS."""
+    return bool(_LFS_POINTER.match(data))
+
+
 def decode(data: bytes) -> str:
     if len(data) > MAX_FILE_BYTES:
         raise BlindspotError("The file is over 100 MB; save it with fewer or smaller pictures.")
+    if is_lfs_pointer(data):
+        raise BlindspotError(
+            "The file is a Git LFS pointer, not the document itself; fetch the document with "
+            "git lfs pull, and review that file."
+        )
     if data.startswith(b"PK\x03\x04"):
         return _word_text(data)
     if data.startswith(b"%PDF-"):

@@ -25,12 +25,15 @@ from blindspot.evidence.precedent import (
     for_index,
     keywords,
 )
+from blindspot.evidence.repository.masking import masked
 
 _MOST = 3
 _MIN_SHARED = 3
 _RETIRED = ("superseded", "deprecated", "rejected")
 # The index holds nothing that the folder does not, so a new layout just takes a new name.
-_LAYOUT = "1"
+_LAYOUT = "2"
+# This layout held words that were not masked.
+_UNMASKED_LAYOUT = "1"
 _SCHEMA = """
     CREATE TABLE IF NOT EXISTS files (id INTEGER PRIMARY KEY, path TEXT UNIQUE, stamp TEXT);
     CREATE VIRTUAL TABLE IF NOT EXISTS records USING fts5(title, body, tokenize=porter);
@@ -64,8 +67,12 @@ class Records:
                 break
         return found
 
+    def _index_file(self, layout: str) -> Path:
+        return private_folder("index") / f"{digest(layout, str(self.folder.resolve()))[:16]}.db"
+
     def _search_on_disk(self, wanted: list[str]) -> list[str]:
-        index = private_folder("index") / f"{digest(_LAYOUT, str(self.folder.resolve()))[:16]}.db"
+        index = self._index_file(_LAYOUT)
+        self._index_file(_UNMASKED_LAYOUT).unlink(missing_ok=True)
         with FileLock(index.with_suffix(".lock"), timeout=120):
             try:
                 return self._search(index, wanted)
@@ -118,8 +125,9 @@ class Records:
 
 
 def _read(path: Path) -> Draft | None:
+    """A record with its credentials masked, as a repository's file is."""
     try:
-        return read_draft(read_file(path), str(path))
+        return read_draft(masked(read_file(path), path.name), str(path))
     except BlindspotError:
         return None
 

@@ -1,4 +1,4 @@
-"""Which files of a repository may be read."""
+"""Which files of a repository may be read, and which of those are not there."""
 
 import fnmatch
 import os
@@ -15,7 +15,8 @@ from blindspot.core.errors import BlindspotError
 from blindspot.core.paths import work_tree
 from blindspot.core.text import printable
 from blindspot.draft.files import decode
-from blindspot.evidence.repository.git import GitError, Scratch, in_work_tree, split
+from blindspot.evidence.repository.gaps import Gaps, leaves_a_gap
+from blindspot.evidence.repository.git import SUBMODULE, GitError, Scratch, in_work_tree, split
 
 IGNORE_FILE = ".blindspotignore"
 # Files that hold credentials by their kind, and folders that hold nothing else.
@@ -27,6 +28,7 @@ _CREDENTIALS = """
     secret*.tfvars client_secret*.json *service?account*.json kubeconfig *.kubeconfig
 """.split()  # noqa: SIM905
 _IS_CREDENTIAL = re.compile("|".join(map(fnmatch.translate, _CREDENTIALS)), re.I).match
+_LINK = "120000"
 _CLOSED_FOLDERS = {".git", ".ssh", ".aws", ".gnupg", ".kube"}
 
 
@@ -36,7 +38,8 @@ class Checkout:
 
     `prefix` is its place in its repository, and `more_ignores` holds further ignore rules by the
     repository's folder that they stand in. `absent` holds the paths, from `folder`, that the
-    commit tracks but that are not on disk. One may be a folder, as a submodule is.
+    commit tracks but that are not on disk. A folder's path ends with a slash, unless
+    .gitmodules names it.
     """
 
     folder: Path
@@ -68,14 +71,37 @@ def head_commit(checkout: Checkout) -> str | None:
     return None
 
 
-def readable_files(checkout: Checkout, scratch: Path) -> list[str]:
-    """Paths inside the folder, with forward slashes, in order."""
+@dataclass(frozen=True)
+class Listing:
+    """`files` may be read, and `gaps` would be but for their reason. Closed paths are in neither.
+
+    Paths start at the checkout's folder, have forward slashes, and are in order.
+    """
+
+    files: list[str]
+    gaps: Gaps
+
+
+@dataclass
+class _Found:
+    """What git lists. `rules` holds the tracked files of ignore rules that are not on disk.
+
+    Their paths start at the repository's top, and their text is None if git lacks it too.
+    """
+
+    files: set[str] = field(default_factory=set)
+    untracked: set[str] = field(default_factory=set)
+    gaps: Gaps = field(default_factory=dict)
+    rules: dict[str, str | None] = field(default_factory=dict)
+
+
+def list_files(checkout: Checkout, scratch: Path) -> Listing:
     folder = checkout.folder
     try:
-        listed = sorted(set(_listed(checkout, scratch)))
+        found = _found_in(checkout, scratch)
     except GitError as error:
         raise BlindspotError(f"{folder} cannot be listed ({error}); check the folder.") from None
-    rules = list(_ignore_rules(checkout, listed))
+    rules = list(_ignore_rules(checkout, found))
     open_folders: dict[str, bool] = {}
 
     def is_open(parent: str) -> bool:
@@ -86,48 +112,166 @@ def readable_files(checkout: Checkout, scratch: Path) -> list[str]:
             open_folders[parent] = direct and not names & _CLOSED_FOLDERS
         return open_folders[parent]
 
-    def is_readable(path: str) -> bool:
+    def is_allowed(path: str) -> bool:
         parent, _, name = path.rpartition("/")
-        if _IS_CREDENTIAL(name) or not is_open(parent) or path != printable(path) or "\n" in path:
+        if _IS_CREDENTIAL(name) or not is_open(parent):
             return False
         whole = checkout.prefix + path
-        if any(whole.startswith(at) and spec.match_file(whole[len(at) :]) for at, spec in rules):
-            return False
-        with suppress(OSError):
-            return stat.S_ISREG(os.lstat(f"{folder}/{path}").st_mode)
-        return False
-
-    return list(filter(is_readable, listed))
-
-
-def _listed(checkout: Checkout, scratch: Path) -> Iterator[str]:
-    folder, wanted = checkout.folder, ("ls-files", "-z", "--others")
-    if not checkout.commit and work_tree(folder):
-        yield from split(
-            in_work_tree(checkout.root, folder, *wanted, "--cached", "--exclude-standard")
+        return not any(
+            whole.startswith(at) and spec.match_file(whole[len(at) :])
+            for at, name, spec in rules
+            if name == IGNORE_FILE or path in found.untracked
         )
-        return
-    ignoring = () if checkout.commit else ("--exclude-per-directory=.gitignore",)
-    for path in split(Scratch(scratch / "listing", folder).git(*wanted, *ignoring)):
-        if not path.endswith("/"):
-            yield path
-        elif not checkout.commit:  # One of several checkouts in a plain folder.
-            yield from (path + inner for inner in _listed(checkout_at(folder / path), scratch))
 
-
-def _ignore_rules(checkout: Checkout, listed: list[str]) -> Iterator[tuple[str, GitIgnoreSpec]]:
-    """Each file's rules by themselves, so that one file cannot let in what another keeps out."""
-    parents = {checkout.prefix + path[: path.rfind("/") + 1] for path in listed}
-    # Every folder on the way: a file of rules counts even if git ignores it.
-    folders = {parent[: found.end()] for parent in parents for found in re.finditer("^|/", parent)}
-    texts = list(checkout.more_ignores.items())
-    for at in folders:
-        if (file := checkout.root / at / IGNORE_FILE).is_file():
-            texts.append((at, decode(file.read_bytes())))
-    for at, text in texts:
+    files, gaps = [], {path: gap for path, gap in found.gaps.items() if is_allowed(path)}
+    for path in filter(is_allowed, sorted(found.files)):
         try:
-            yield at, GitIgnoreSpec.from_lines(text.splitlines())
-        except ValueError as error:
+            is_regular = stat.S_ISREG(os.lstat(f"{folder}/{path}").st_mode)
+        except (FileNotFoundError, NotADirectoryError):  # Deleted, and not committed yet.
+            continue
+        except OSError:
+            gaps[path] = "unreadable"
+            continue
+        if is_regular and (path != printable(path) or "\n" in path):
+            gaps[path] = "unreadable"
+        elif is_regular:
+            files.append(path)
+    gaps = {path: gap for path, gap in sorted(gaps.items()) if leaves_a_gap(path)}
+    return _without_unknown_rules(Listing(files, gaps), checkout, found)
+
+
+def _without_unknown_rules(listing: Listing, checkout: Checkout, found: _Found) -> Listing:
+    """Nothing is read or named that a file of rules might close, if that file cannot be had."""
+    gaps = listing.gaps
+    for file in sorted((file for file, text in found.rules.items() if text is None), reverse=True):
+        at, name = _place_and_name(file)
+        below = at[len(checkout.prefix) :]
+        governed = (
+            path for path in listing.files if name == IGNORE_FILE or path in found.untracked
+        )
+        if any(path.startswith(below) for path in governed):
             raise BlindspotError(
-                f"{at}{IGNORE_FILE} has a wrong line ({error}); mend it."
-            ) from None
+                f"{printable(file)} says what may not be read, but this checkout lacks it; "
+                "check it out, as with git sparse-checkout add."
+            )
+        if name == IGNORE_FILE and any(path.startswith(below) for path in gaps):
+            gaps = {path: gap for path, gap in gaps.items() if not path.startswith(below)}
+            gaps[below] = "absent"
+    return Listing(listing.files, gaps)
+
+
+def _found_in(checkout: Checkout, scratch: Path) -> _Found:
+    folder = checkout.folder
+    if not checkout.commit and work_tree(folder):
+        return _found_in_work_tree(checkout)
+    found = _found_absent(checkout)
+    ignoring = () if checkout.commit else ("--exclude-per-directory=.gitignore",)
+    git = Scratch(scratch / "listing", folder).git
+    for path in split(git("ls-files", "-z", "--others", *ignoring)):
+        if not path.endswith("/"):
+            found.files.add(path)
+        elif not checkout.commit:  # One of several checkouts in a plain folder.
+            inner = _found_in(checkout_at(folder / path), scratch)
+            found.files.update(path + name for name in inner.files)
+            found.untracked.update(path + name for name in inner.untracked)
+            found.gaps.update({path + name: gap for name, gap in inner.gaps.items()})
+            found.rules.update({path + name: text for name, text in inner.rules.items()})
+    return found
+
+
+def _found_absent(checkout: Checkout) -> _Found:
+    """What an unpacked copy lacks: its `absent` paths, and the submodules that it declares."""
+    found, declared = _Found(), set[str]()
+    if checkout.commit and (file := checkout.root / ".gitmodules").is_file():
+        paths = re.findall(
+            r'(?m)^\s*path\s*=\s*"?(.*?)/?"?\s*$', file.read_text("utf-8", "replace")
+        )
+        declared = {
+            path.removeprefix(checkout.prefix) for path in paths if path.startswith(checkout.prefix)
+        }
+    for path in checkout.absent | {p for p in declared if _is_empty_folder(checkout.folder / p)}:
+        if path.rstrip("/") in declared:
+            found.gaps[path.rstrip("/") + "/"] = "submodule"
+        else:
+            found.gaps[path] = "absent"
+        at, name = _place_and_name(checkout.prefix + path)
+        if name == IGNORE_FILE and at not in checkout.more_ignores:
+            found.rules[at + name] = None
+    return found
+
+
+def _is_file(path: Path) -> bool:
+    with suppress(OSError):  # Its folder may be closed to us.
+        return path.is_file()
+    return False
+
+
+def _is_empty_folder(path: Path) -> bool:
+    return path.is_dir() and not any(path.iterdir())
+
+
+def _found_in_work_tree(checkout: Checkout) -> _Found:
+    root, found = checkout.root, _Found()
+
+    def listed(*arguments: str) -> list[str]:
+        return split(in_work_tree(root, checkout.folder, "ls-files", "-z", *arguments))
+
+    for path in listed("--others", "--exclude-standard"):
+        if path.endswith("/"):
+            found.gaps[path] = "submodule"
+        else:
+            found.untracked.add(path)
+    found.files.update(found.untracked)
+    for row in listed("-t", "--stage"):
+        about, _, path = row.partition("\t")
+        tag, mode, *_ = about.split()
+        if mode == SUBMODULE:
+            found.gaps[f"{path}/"] = "submodule"
+        elif tag != "S" or os.path.lexists(f"{checkout.folder}/{path}"):
+            found.files.add(path)
+        elif mode != _LINK:  # A sparse checkout leaves it out.
+            found.gaps[path] = "absent"
+    rule_files = (f":(top,glob)**/{name}" for name in (IGNORE_FILE, ".gitignore"))
+    for row in listed("--stage", "--full-name", "--", *rule_files):
+        about, _, path = row.partition("\t")
+        at, name = _place_and_name(path)
+        is_near = at.startswith(checkout.prefix) or checkout.prefix.startswith(at)
+        matters = name == IGNORE_FILE or any(
+            (checkout.prefix + other).startswith(at) for other in found.untracked
+        )
+        if is_near and matters and not _is_file(root / path):
+            found.rules[path] = _stored_text(root, about.split()[1])
+    return found
+
+
+def _stored_text(root: Path, blob: str) -> str | None:
+    """None if git does not hold it, as a partial clone may not."""
+    try:
+        return decode(in_work_tree(root, root, "cat-file", "blob", blob))
+    except GitError:
+        return None
+
+
+def _place_and_name(path: str) -> tuple[str, str]:
+    cut = path.rfind("/") + 1
+    return path[:cut], path[cut:]
+
+
+def _ignore_rules(checkout: Checkout, found: _Found) -> Iterator[tuple[str, str, GitIgnoreSpec]]:
+    """The folder, name and rules of each file of rules that git has not applied.
+
+    Each stands by itself, so that one file cannot let in what another keeps out.
+    """
+    parents = {checkout.prefix + _place_and_name(path)[0] for path in [*found.files, *found.gaps]}
+    # Every folder on the way: a file of rules counts even if git ignores it.
+    folders = {parent[: cut.end()] for parent in parents for cut in re.finditer("^|/", parent)}
+    texts = [(at, IGNORE_FILE, text) for at, text in checkout.more_ignores.items()]
+    texts += [(*_place_and_name(file), text) for file, text in found.rules.items() if text]
+    for at in folders:
+        if _is_file(file := checkout.root / at / IGNORE_FILE):
+            texts.append((at, IGNORE_FILE, decode(file.read_bytes())))
+    for at, name, text in texts:
+        try:
+            yield at, name, GitIgnoreSpec.from_lines(text.splitlines())
+        except ValueError as error:
+            raise BlindspotError(f"{at}{name} has a wrong line ({error}); mend it.") from None

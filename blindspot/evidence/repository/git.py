@@ -1,16 +1,18 @@
 """Running git so that nothing in the repository can make it run anything else.
 
-Only two read-only commands meet the repository's own configuration, with every setting that could
+Only a few read-only commands meet the repository's own configuration, with every setting that could
 start a program overridden. All else runs in a scratch repository of ours, which has none.
 """
 
+import functools
 import os
 import re
 import subprocess
 import sys
 import tempfile
 import threading
-from collections.abc import Iterable
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -18,10 +20,12 @@ from blindspot.core.errors import BlindspotError
 from blindspot.core.text import one_line, shorten
 
 MOST_OUTPUT = 200_000_000
+# The mode of a submodule's entry in git's index.
+SUBMODULE = "160000"
 _LOCALE = "C.UTF-8"
 _INERT = ("-c", "core.fsmonitor=", "-c", f"core.hooksPath={os.devnull}", "--no-pager")
-# The hash of no content. A scratch index only says which files to search.
-_EMPTY = "e69de29bb2d1d6434b8b29ae775ad8c2e48c5391"
+# Older versions ignore GIT_CONFIG_GLOBAL, and would read the user's settings.
+_LEAST_VERSION = (2, 32)
 
 
 class GitError(BlindspotError):
@@ -58,8 +62,10 @@ def run_git(
         said = shorten(one_line(errors.read(2000).decode("utf-8", "replace")), 200)
     if len(output) > most:
         raise GitError("it gave too much")
-    if process.returncode not in (0, 1) or late:
-        raise GitError(said.removeprefix("fatal: ") or f"it took more than {seconds:g} s")
+    if late:
+        raise GitError(f"it took more than {seconds:g} s")
+    if process.returncode not in (0, 1):
+        raise GitError(said.removeprefix("fatal: ") or f"git ended with {process.returncode}")
     return output
 
 
@@ -68,8 +74,21 @@ def _program() -> str:
     name = "git.exe" if sys.platform == "win32" else "git"
     for file in (Path(folder, name) for folder in os.get_exec_path()):
         if file.is_absolute() and os.access(file, os.X_OK) and file.is_file():
+            _check_version(str(file))
             return str(file)
     raise BlindspotError("Reading a repository needs git; install it, or leave out --repo.")
+
+
+@functools.cache
+def _check_version(program: str) -> None:
+    said = subprocess.run([program, "version"], capture_output=True, stdin=subprocess.DEVNULL)
+    found = re.search(rb"(\d+)\.(\d+)", said.stdout)
+    if not found or (int(found[1]), int(found[2])) < _LEAST_VERSION:
+        least = ".".join(map(str, _LEAST_VERSION))
+        raise BlindspotError(
+            f"Reading a repository needs git {least} or later, which {program} is not; "
+            "update git, or leave out --repo."
+        )
 
 
 def split(output: bytes) -> list[str]:
@@ -89,11 +108,9 @@ class Scratch:
     folder: Path
 
     def __post_init__(self) -> None:
-        for name in ("objects", "refs", "info"):
+        for name in ("objects", "refs"):
             (self.home / name).mkdir(parents=True, exist_ok=True)
         (self.home / "HEAD").write_bytes(b"ref: refs/heads/main\n")
-        # A .gitattributes that says `-diff` would make a search pass over a text file.
-        (self.home / "info/attributes").write_bytes(b"* !diff\n")
 
     def git(
         self,
@@ -101,32 +118,48 @@ class Scratch:
         given: bytes = b"",
         seconds: float = 120,
         most: int = MOST_OUTPUT,
-        locale: str = _LOCALE,
     ) -> bytes:
         places = {"GIT_DIR": str(self.home), "GIT_WORK_TREE": str(self.folder)}
         plain = {"GIT_CONFIG_GLOBAL": os.devnull, "GIT_CONFIG_NOSYSTEM": "1"}
-        variables = {**places, **plain, "GIT_LITERAL_PATHSPECS": "1", "LC_ALL": locale}
+        variables = {**places, **plain, "GIT_LITERAL_PATHSPECS": "1"}
         return run_git(
             self.folder, *arguments, given=given, seconds=seconds, most=most, **variables
         )
-
-    def track(self, paths: Iterable[str]) -> None:
-        entries = b"".join(os.fsencode(f"100644 {_EMPTY}\t{path}\0") for path in paths)
-        self.git("update-index", "-z", "--index-info", given=entries)
 
 
 def unpack_commit(clone: Path, commit: str, target: Path, whole: bool) -> bool:
     """Write a commit's files, with no history, and links as plain files. False if it is not there.
 
-    A file that the clone lacks, as a partial one may, is left out; if the commit is wanted
-    `whole`, that too gives False.
+    A file that the clone lacks, as a partial one may, is left out, and `absent_from` names it. If
+    the commit is wanted `whole`, that too gives False.
     """
+    with _at_commit(clone, commit, target) as scratch:
+        if scratch is None:
+            return False
+        scratch.git("-c", "core.symlinks=false", "checkout-index", "--all", seconds=600)
+        return not (whole and scratch.git("ls-files", "--deleted"))
+
+
+def absent_from(clone: Path, commit: str, target: Path) -> frozenset[str]:
+    """The commit's paths that `unpack_commit` did not write. A submodule's ends with a slash."""
+    with _at_commit(clone, commit, target) as scratch:
+        if scratch is None:
+            return frozenset()
+        entries = (row.partition("\t") for row in split(scratch.git("ls-files", "-z", "--stage")))
+        submodules = [f"{path}/" for about, _, path in entries if about.startswith(SUBMODULE)]
+        return frozenset([*submodules, *split(scratch.git("ls-files", "-z", "--deleted"))])
+
+
+@contextmanager
+def _at_commit(clone: Path, commit: str, target: Path) -> Iterator[Scratch | None]:
+    """A scratch repository that borrows the clone's objects, with the commit in its index."""
     clone = clone.absolute()
     store = next(
         (path for path in (clone / ".git", clone) if (path / "HEAD").exists()), clone / ".git"
     )
     if not (re.fullmatch(r"[0-9a-f]{7,64}", commit) and store.exists()):
-        return False
+        yield None
+        return
     with tempfile.TemporaryDirectory() as home:
         scratch = Scratch(Path(home), target)
         try:
@@ -135,6 +168,6 @@ def unpack_commit(clone: Path, commit: str, target: Path, whole: bool) -> bool:
             (scratch.home / "objects/info/alternates").write_bytes(found)
             scratch.git("read-tree", commit)
         except GitError:
-            return False
-        scratch.git("-c", "core.symlinks=false", "checkout-index", "--all", seconds=600)
-        return not (whole and scratch.git("ls-files", "--deleted"))
+            yield None
+        else:
+            yield scratch

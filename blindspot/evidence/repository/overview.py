@@ -14,7 +14,7 @@ from blindspot.draft.discovery import is_changed_draft, is_draft
 from blindspot.draft.files import SUFFIXES
 from blindspot.draft.model import Draft
 from blindspot.draft.reader import read_draft
-from blindspot.evidence.repository.masking import masked
+from blindspot.evidence.repository.gaps import described
 from blindspot.evidence.repository.tree import Tree
 
 _FOLDERS, _TOP, _MANIFESTS, _DECISIONS = 4000, 800, 1000, 5000
@@ -35,6 +35,7 @@ def map_of(tree: Tree, draft: Draft) -> str:
         "Files at the top": _within((path for path in files if "/" not in path), _TOP, ", "),
         "Manifests and workflows": _within(manifests, _MANIFESTS, ", "),
         "Other decisions": _decisions(tree, draft),
+        "Not searched, so nothing can be shown to be absent there": described(tree.gaps),
     }
     return "\n\n".join(f"{name}:\n{text}" for name, text in parts.items() if text)
 
@@ -45,7 +46,9 @@ def _within(items: Iterable[str], room: int, between: str) -> str:
         if (room := room - len(item) - len(between)) < 0:
             break
         kept.append(item)
-    return between.join([*kept, *[f"and {len(items) - len(kept)} more"] * (len(kept) < len(items))])
+    if len(kept) < len(items):
+        kept.append(f"and {len(items) - len(kept)} more")
+    return between.join(kept)
 
 
 def _folders(files: list[str]) -> list[str]:
@@ -88,17 +91,17 @@ def _decisions(tree: Tree, draft: Draft) -> str:
                 break
             lines[path] = line
             tree.shown.setdefault(path, {})
-    left_out = len(paths) - len(lines)
-    listing = [
-        *[f"(in {shared}/)"] * bool(shared and lines),
-        *(lines[path] for path in sorted(lines)),
-    ]
-    return "\n".join([*listing, *[f"and {left_out} more"] * bool(left_out)])
+    listing = [lines[path] for path in sorted(lines)]
+    if shared and lines:
+        listing.insert(0, f"(in {shared}/)")
+    if left_out := len(paths) - len(lines):
+        listing.append(f"and {left_out} more")
+    return "\n".join(listing)
 
 
 def _entry(tree: Tree, path: str) -> str | None:
     with suppress(BlindspotError):
         other = read_draft("\n".join((tree.lines(path) or [])[:60])[:8000])
-        title = shorten(masked(other.title or "", path), 100)
-        return f": {title}" + f" ({other.status})" * (other.status != "unknown")
+        title = shorten(other.title or "", 100)
+        return f": {title}" if other.status == "unknown" else f": {title} ({other.status})"
     return None

@@ -1,127 +1,86 @@
-"""Searching a repository's readable files with git grep."""
+"""Matching a model's pattern, with git grep, against masked text and file names only."""
 
-import codecs
 import os
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
+import tempfile
+from bisect import bisect_right
+from collections.abc import Callable
 from dataclasses import dataclass, field
+from itertools import accumulate
+from pathlib import Path
 
-from blindspot.evidence.repository.git import MOST_OUTPUT, GitError, Scratch, split
+from blindspot.core.report import Gap
+from blindspot.evidence.repository.clues import clue_of
+from blindspot.evidence.repository.git import GitError, Scratch
 from blindspot.evidence.repository.tree import Tree
 
-_GREP = ("grep", "--perl-regexp", "--ignore-case", "-I", "-z")
-# Otherwise `$` fails on a line that ends as on Windows.
-_ANY_ENDING = "(*ANYCRLF)"
-# UTF-16's mark, or bytes that are not UTF-8.
-_NOT_UTF8 = (
-    r"(?<![\x80-\xff])(?=[\x80-\xff])"
-    r"(?:[\xc2-\xdf][\x80-\xbf]|[\xe0-\xef][\x80-\xbf]{2}|[\xf0-\xf4][\x80-\xbf]{3})*+[\x80-\xff]"
-)
+_GREP = ("grep", "--no-index", "--perl-regexp", "--ignore-case", "--text", "-zhn", "--column")
 _SECONDS = 10
-_MOST_BYTES = 16_000_000
+# A search stops after this much masked text. Nothing that was masked counts towards it.
+_MOST_FILES, _MOST_CHARS = 500, 4_000_000
 
 
 @dataclass(frozen=True)
 class Matches:
-    """`named` are the files whose path matches. With a `problem`, nothing is known."""
+    """`places` gives each matching file's lines, each with the byte at which its match starts.
 
-    files: list[str] = field(default_factory=list)
+    `named` are the files whose path matches. `stopped` says why the search ended early. With a
+    `problem`, nothing is known.
+    """
+
+    places: dict[str, list[tuple[int, int]]] = field(default_factory=dict)
     named: list[str] = field(default_factory=list)
+    stopped: Gap | None = None
     problem: str = ""
 
 
 class Searcher:
     def __init__(self, tree: Tree) -> None:
         self._tree = tree
-        tree.scratch.track(tree.files)
-        self._stores = [tree.scratch]
-        self._copy_other_encodings()
-        # Lists of lines, for git to search as it searches files.
-        self._notes = Scratch(tree.scratch.home / "notes.git", tree.scratch.home)
-        self._notes.track(["names", "lines"])
-        self._write("names", [os.fsencode(path) for path in tree.files])
+        self._git = Scratch(tree.scratch / "search.git", tree.scratch)
+        names = b"".join(os.fsencode(f"{path}\n") for path in tree.files)
+        (tree.scratch / "names").write_bytes(names)
+        (tree.scratch / "nothing").touch()
 
-    def find(self, patterns: list[str]) -> dict[str, Matches]:
-        with ThreadPoolExecutor(4) as threads:
-            found = dict(zip(patterns, threads.map(self._by_name, patterns), strict=True))
-            sound = [pattern for pattern, matches in found.items() if not matches.problem]
-            owners = self._gather(sound) if len(sound) > 1 else None
-
-            def complete(pattern: str) -> Matches:
-                try:
-                    if owners is None:
-                        files = split(self._grep(pattern, "-l"))
-                    else:
-                        files = [
-                            owners[at] for at in self._in_notes("lines", _ANY_ENDING + pattern)
-                        ]
-                except GitError as error:
-                    return Matches(problem=str(error).replace(_ANY_ENDING, ""))
-                return Matches(sorted(set(files)), found[pattern].named)
-
-            return found | dict(zip(sound, threads.map(complete, sound), strict=True))
-
-    def places(self, pattern: str, files: list[str]) -> dict[str, list[tuple[int, int]]]:
-        """The line and the byte at which each match starts."""
-        found: dict[str, list[tuple[int, int]]] = {}
-        output = self._grep(pattern, "-n", "--column", "--", *files) if files else b""
-        for row in output.split(b"\n")[:-1]:
-            path, line, column, _ = row.split(b"\0", 3)
-            found.setdefault(os.fsdecode(path), []).append((int(line), int(column) - 1))
-        return found
-
-    def _copy_other_encodings(self) -> None:
-        """Git compares bytes, so text in Shift_JIS, UTF-16 or Word is searched in a UTF-8 copy."""
-        tree, copied = self._tree, []
-        copies = Scratch(tree.scratch.home / "copies.git", tree.scratch.home / "copies")
-        for path in split(tree.scratch.git("grep", "-Palz", "-e", _NOT_UTF8, locale="C")):
-            if self._may_be_text(path) and (lines := tree.lines(path)):
-                (copies.folder / path).parent.mkdir(parents=True, exist_ok=True)
-                (copies.folder / path).write_bytes("\n".join([*lines, ""]).encode())
-                copied.append(path)
-        if copied:
-            copies.track(copied)
-            names = b"".join(os.fsencode(f"{path}\0") for path in copied)
-            tree.scratch.git("update-index", "--force-remove", "-z", "--stdin", given=names)
-            self._stores.append(copies)
-
-    def _may_be_text(self, path: str) -> bool:
-        """Spares decoding every picture."""
-        with suppress(OSError), (self._tree.checkout.folder / path).open("rb") as file:
-            start = file.read(8000)
-            is_utf16 = start.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-            is_plain = b"\0" not in start and not start.startswith(b"%PDF-")  # Too slow to convert.
-            return is_utf16 or is_plain or path.lower().endswith(".docx")
-        return False
-
-    def _grep(self, pattern: str, *more: str, most: int = MOST_OUTPUT) -> bytes:
-        arguments = *_GREP, "-e", _ANY_ENDING + pattern, *more
-        return b"".join(
-            store.git(*arguments, seconds=_SECONDS, most=most) for store in self._stores
-        )
-
-    def _by_name(self, pattern: str) -> Matches:
+    def find(self, pattern: str, is_wanted: Callable[[str], bool] = bool) -> Matches:
         try:
-            return Matches(named=[self._tree.files[at] for at in self._in_notes("names", pattern)])
-        except GitError as error:
+            self._grep(pattern, "nothing")
+        except GitError as error:  # The pattern is not well formed.
             return Matches(problem=str(error))
+        try:
+            named = [self._tree.files[line - 1] for line, _ in self._grep(pattern, "names")]
+            texts, stopped = self._masked_texts(pattern, is_wanted)
+            places = self._places(pattern, texts)
+        except (GitError, TimeoutError):  # Git also gives up on a pattern that backtracks too much.
+            return Matches(problem="it needed too much time", stopped="timed_out")
+        return Matches(places, list(filter(is_wanted, named)), stopped)
 
-    def _gather(self, patterns: list[str]) -> list[str] | None:
-        """Opening files is most of a search, so one pass collects the lines that any pattern fits.
+    def _masked_texts(
+        self, pattern: str, is_wanted: Callable[[str], bool]
+    ) -> tuple[dict[str, list[str]], Gap | None]:
+        texts: dict[str, list[str]] = {}
+        size = 0
+        for path, lines in self._tree.fitting(clue_of(pattern), is_wanted, _SECONDS):
+            if len(texts) == _MOST_FILES or size > _MOST_CHARS:
+                return texts, "cut"
+            texts[path] = lines
+            size += sum(map(len, lines)) + len(lines)
+        return texts, None
 
-        Gives each line's file, or None if the patterns have to be tried one by one.
-        """
-        with suppress(GitError):
-            any_of = "(?|" + "|".join(f"(?:{pattern})" for pattern in patterns) + ")"
-            output = self._grep(any_of, most=_MOST_BYTES)
-            rows = [row.split(b"\0", 1) for row in output.split(b"\n")[:-1]]
-            self._write("lines", [text.replace(b"\0", b" ") for _, text in rows])
-            return [os.fsdecode(path) for path, _ in rows]
-        return None
+    def _places(
+        self, pattern: str, texts: dict[str, list[str]]
+    ) -> dict[str, list[tuple[int, int]]]:
+        paths, places = list(texts), dict[str, list[tuple[int, int]]]()
+        lines_before = [0, *accumulate(map(len, texts.values()))]
+        whole = "".join("\n".join(lines) + "\n" for lines in texts.values())
+        with tempfile.TemporaryDirectory(dir=self._tree.scratch) as folder:
+            # Otherwise `$` fails on a line that ends as on Windows.
+            Path(folder, "text").write_bytes(whole.replace("\r\n", "\n").encode(errors="replace"))
+            for line, byte in self._grep(pattern, f"{Path(folder).name}/text"):
+                number = bisect_right(lines_before, line - 1) - 1
+                places.setdefault(paths[number], []).append((line - lines_before[number], byte))
+        return places
 
-    def _write(self, name: str, lines: list[bytes]) -> None:
-        (self._notes.folder / name).write_bytes(b"".join(line + b"\n" for line in lines))
-
-    def _in_notes(self, name: str, pattern: str) -> list[int]:
-        output = self._notes.git(*_GREP, "-hn", "-e", pattern, "--", name, seconds=_SECONDS)
-        return [int(row.partition(b"\0")[0]) - 1 for row in output.split(b"\n")[:-1]]
+    def _grep(self, pattern: str, file: str) -> list[tuple[int, int]]:
+        output = self._git.git(*_GREP, "-e", pattern, "--", file, seconds=_SECONDS)
+        rows = (row.split(b"\0", 2) for row in output.split(b"\n")[:-1])
+        return [(int(line), int(column) - 1) for line, column, _ in rows]

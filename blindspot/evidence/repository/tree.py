@@ -1,26 +1,67 @@
-"""An open repository: its readable files, and a record of every line that was shown."""
+"""An open repository: the one way to its text, and a record of every line that was shown.
+
+A file is masked, whole, when it is first reached, and only the masked text is kept. Text that
+comes from anywhere else, such as a file at another commit, goes through `masked_lines`.
+"""
 
 import os
 import re
 import tempfile
-from contextlib import suppress
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, closing, suppress
+from dataclasses import dataclass, field
+from functools import cached_property
 from itertools import takewhile
 from pathlib import Path
 from typing import Self
 
-from blindspot.core.errors import BlindspotError
-from blindspot.core.report import Reference
+from blindspot.core.report import Gap, Reference
 from blindspot.core.text import one_line, printable
-from blindspot.draft.files import TEXT_SUFFIXES, decode
-from blindspot.evidence.repository.files import Checkout, head_commit, readable_files
-from blindspot.evidence.repository.git import Scratch
-from blindspot.evidence.repository.masking import MASK, masked, without_private_keys
+from blindspot.draft.files import TEXT_SUFFIXES
+from blindspot.evidence.repository.clues import Clue, fits, folded
+from blindspot.evidence.repository.contents import MAX_FILE_BYTES as MAX_FILE_BYTES
+from blindspot.evidence.repository.contents import NoText, bytes_of, text_of
+from blindspot.evidence.repository.files import Checkout, head_commit, list_files
+from blindspot.evidence.repository.gaps import Gaps, is_folder
+from blindspot.evidence.repository.index import Index
+from blindspot.evidence.repository.masking import MASK, masked
 
-MAX_FILE_BYTES = 2_000_000
 _LINE_CHARS = 900
-# A line is masked with this much around the part that is shown, so no secret is cut in two.
-_MARGIN = 200
 _MIN_QUOTE = 4
+
+
+@dataclass(frozen=True)
+class _File:
+    """`lines` are masked. `kept` is, folded, the part of them that masking did not write.
+
+    A file with no text has no `lines`, and a `gap` unless it is binary.
+    """
+
+    lines: list[str] | None = None
+    kept: bytes = field(default=b"", repr=False)
+    gap: Gap | None = None
+
+
+def masked_lines(data: bytes, path: str) -> list[str] | None:
+    """The lines that may be shown of a file's content. None if it has no text."""
+    return _masked_file(lambda: data, path).lines
+
+
+def _masked_file(read: Callable[[], bytes], path: str) -> _File:
+    try:
+        text = text_of(read(), path)
+    except NoText as failure:
+        return _File(gap=failure.gap)
+    safe = masked(text, path)
+    lines = safe.split("\n")
+    kept = safe
+    if safe != text:
+        kept = "\n".join(
+            "\0".join(piece for piece in line.split(MASK) if piece in original)
+            for line, original in zip(lines, text.split("\n"), strict=True)
+        )
+    return _File(lines[:-1] if text.endswith("\n") else lines, folded(kept))
 
 
 class Tree:
@@ -30,52 +71,81 @@ class Tree:
 
     def __init__(self, checkout: Checkout, own: str = "", text: str = "") -> None:
         self.checkout, self.commit = checkout, head_commit(checkout)
-        self._temporary = tempfile.TemporaryDirectory(ignore_cleanup_errors=True)
-        self.scratch = Scratch(Path(self._temporary.name), checkout.folder)
+        self._closing = ExitStack()
+        temporary = tempfile.TemporaryDirectory(ignore_cleanup_errors=True)
+        self.scratch = Path(self._closing.enter_context(temporary))
         self.own = ""
         with suppress(ValueError):
             self.own = Path(os.path.realpath(own or "/")).relative_to(checkout.folder).as_posix()
-        self.files = [
-            path for path in readable_files(checkout, self.scratch.home) if path != self.own
-        ]
+        listing = list_files(checkout, self.scratch)
+        self.files = [path for path in listing.files if path != self.own]
+        self._unlisted = listing.gaps
         if text and not own:
             self.own = next(
                 (path for path in self.files if _holds(checkout.folder, path, text)), ""
             )
             self.files = [path for path in self.files if path != self.own]
         self._readable = set(self.files)
-        self._lines: dict[str, list[str] | None] = {}
+        self._reached: dict[str, _File] = {}
+        self._masking = threading.Lock()
         self.shown: dict[str, dict[int, list[str]]] = {}
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *failure: object) -> None:
-        self._temporary.cleanup()
+        self._closing.close()
 
     def __contains__(self, path: str) -> bool:
         return path in self._readable
 
+    @cached_property
+    def _index(self) -> Index:
+        return self._closing.enter_context(closing(Index(self.checkout.folder, self.files)))
+
+    @cached_property
+    def gaps(self) -> Gaps:
+        """The paths that no search covers. Finding them opens every file, once."""
+        return self._unlisted | self._index.gaps
+
     def lines(self, path: str) -> list[str] | None:
-        """None for a file that may not be read, is not text, or is too large."""
-        if path not in self._lines:
-            self._lines[path] = None
-            file = self.checkout.folder / path
-            with suppress(OSError, BlindspotError):
-                if path in self and not file.is_symlink() and file.stat().st_size <= MAX_FILE_BYTES:
-                    text = without_private_keys(_text_of(file.read_bytes()))
-                    self._lines[path] = text.lstrip("\ufeff").removesuffix("\n").split("\n")
-        return self._lines[path]
+        """The masked lines. None for a file that may not be read, or has no text."""
+        return self._file(path).lines
+
+    def gap_at(self, path: str) -> Gap | None:
+        """Why a path has no lines, unless it is binary, closed or unknown."""
+        around = (gap for at, gap in self._unlisted.items() if is_within(path, at))
+        return self._file(path).gap or next(around, None)
+
+    def fitting(
+        self, clue: Clue, is_wanted: Callable[[str], bool], seconds: float
+    ) -> Iterator[tuple[str, list[str]]]:
+        """The wanted files that fit a clue in their masked text, each with its masked lines.
+
+        What is `kept` of a file stands in its unmasked text too, so the index misses none of
+        these. A file that fits only by a masked value is passed over, and leaves no trace.
+        """
+        for path in self._index.candidates(clue, is_wanted, seconds):
+            file = self._file(path)
+            if file.lines is not None and fits(clue, file.kept):
+                yield path, file.lines
+
+    def _file(self, path: str) -> _File:
+        if path not in self:
+            return _File()
+        with self._masking:  # Searches run side by side, and often reach the same file.
+            if path not in self._reached:
+                place = f"{self.checkout.folder}/{path}"
+                self._reached[path] = _masked_file(lambda: bytes_of(place), path)
+        return self._reached[path]
 
     def line(self, path: str, number: int, start: int = 0, width: int = _LINE_CHARS) -> str:
-        """Safe to send: masked, and cut to `width` characters from about `start`."""
-        whole = (self.lines(path) or [])[number - 1]
-        lead = max(start - _MARGIN, 0)
-        text = masked(printable(whole[lead : start + width + _MARGIN]), path)
-        skipped = min(start, _MARGIN, max(len(text) - width, 0))
-        part = text[skipped : skipped + width].rstrip()
-        is_cut = len(text.rstrip()) > skipped + width or len(whole) > start + width + _MARGIN
-        return f"{'…' * bool(lead or skipped)}{part}{'…' * is_cut}"
+        """A masked line, cut to `width` characters from about `start`."""
+        whole = (self.lines(path) or [])[number - 1].rstrip()
+        start = min(start, max(len(whole) - width, 0))
+        before = "…" if start else ""
+        after = "…" if len(whole) > start + width else ""
+        return f"{before}{printable(whole[start : start + width]).rstrip()}{after}"
 
     def note_shown(self, path: str, number: int, text: str) -> None:
         self.shown.setdefault(path, {}).setdefault(number, []).append(text)
@@ -111,14 +181,6 @@ class Tree:
         )
 
 
-def _text_of(data: bytes) -> str:
-    """What a search takes for UTF-8 text is read as that, whatever a detector would guess."""
-    if b"\0" not in data and not data.startswith(b"%PDF-"):
-        with suppress(UnicodeDecodeError):
-            return data.decode()
-    return decode(data)
-
-
 def _holds(folder: Path, path: str, text: str) -> bool:
     with suppress(OSError, UnicodeError):
         # Only a document of about its size, whatever its line ends, is opened.
@@ -132,6 +194,11 @@ def _holds(folder: Path, path: str, text: str) -> bool:
 def _as_it_stands(words: str, line: str) -> str | None:
     found = re.search(r"\s+".join(map(re.escape, words.split())), line)
     return found[0] if found else None
+
+
+def is_within(path: str, gap: str) -> bool:
+    """Whether a path is a gap's own, or lies in its folder."""
+    return path == gap or (is_folder(gap) and f"{path}/".startswith(gap))
 
 
 def tidy_path(path: str) -> str:

@@ -7,11 +7,9 @@ from pydantic import BaseModel
 
 from blindspot.core.report import Actor, Exchange, Finding, Reference, Wording
 from blindspot.core.text import shorten
-from blindspot.evidence.repository.lookups import Desk
 from blindspot.evidence.repository.overview import map_of
-from blindspot.evidence.repository.tree import Tree
 from blindspot.pipeline.advice import about
-from blindspot.pipeline.critics.fact_checker import Cited, Inquiry, Lookups
+from blindspot.pipeline.critics.fact_checker import Cited, Inquiry, Lookups, open_inquiry
 from blindspot.pipeline.fields import AnyCase, Optional, Text
 from blindspot.pipeline.prompts import fence, load_prompt
 from blindspot.pipeline.run import Run
@@ -38,8 +36,7 @@ async def answer(run: Run, finding: Finding, reply: str, by: Actor) -> Exchange:
     material = f"{about(finding)}\n\n{lead}\n{fence('reply', reply)}"
     stand: Stand
     if plan.checkout and not plan.models["fact_checker"].profile.small:
-        with await asyncio.to_thread(Tree, plan.checkout, plan.path, plan.draft.text) as tree:
-            inquiry = Inquiry(run, await asyncio.to_thread(Desk, tree))
+        async with open_inquiry(run) as inquiry:
             stand = await _checked(inquiry, material)
             references = inquiry.support(stand.references)["references"]
     else:
@@ -63,7 +60,7 @@ async def answer(run: Run, finding: Finding, reply: str, by: Actor) -> Exchange:
 async def _checked(inquiry: Inquiry, material: str) -> CheckedStand:
     """Code goes only to the Fact-checker's model, so that one answers."""
     run = inquiry.run
-    seen = [await asyncio.to_thread(map_of, inquiry.desk.tree, run.plan.draft)]
+    seen = [await asyncio.to_thread(map_of, inquiry.runner.tree, run.plan.draft)]
 
     def before() -> str:
         return fence("repository", "\n\n".join(seen)) + f"\n\n{material}"

@@ -4,17 +4,18 @@ At most five calls: three batches of lookups, its own findings, and a check of t
 """
 
 import asyncio
-from collections.abc import Awaitable, Callable
+from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import asynccontextmanager
 from dataclasses import dataclass, field, replace
 from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, BeforeValidator, model_validator
 
 from blindspot.core.errors import BlindspotError
-from blindspot.core.events import LookupMade
+from blindspot.core.events import Emit, LookupMade, warn
 from blindspot.core.report import (
     Finding,
-    Lookup,
+    Gap,
     NodeResult,
     Reference,
     RepositoryRead,
@@ -22,7 +23,8 @@ from blindspot.core.report import (
     wording_of,
 )
 from blindspot.core.settings import Settings
-from blindspot.evidence.repository.lookups import MOST_LOOKUPS, Desk, Read, Result, Search
+from blindspot.evidence.repository.gaps import by_reason, first_few
+from blindspot.evidence.repository.lookups import MOST_LOOKUPS, LookupRunner, Read, Result, Search
 from blindspot.evidence.repository.overview import map_of
 from blindspot.evidence.repository.tree import Tree
 from blindspot.models.protocol import Question, Reply
@@ -93,13 +95,13 @@ class Inquiry:
     """What has been looked up so far, and what the calls have cost."""
 
     run: Run
-    desk: Desk
+    runner: LookupRunner
     results: list[Result] = field(default_factory=list)
     calls: list[NodeResult] = field(default_factory=list)
     dropped: set[tuple[str, int, str]] = field(default_factory=set)
 
     async def look_up(self, searches: list[Search], reads: list[Read], room: int) -> list[Result]:
-        results = await asyncio.to_thread(self.desk.answer, searches, reads, room)
+        results = await asyncio.to_thread(self.runner.answer, searches, reads, room)
         for result in results:
             self.run.emit(LookupMade(node="fact_checker", lookup=result.lookup))
         self.results += results
@@ -117,9 +119,14 @@ class Inquiry:
             shown.append(f"{surplus} more were not run: a batch holds {MOST_LOOKUPS} lookups.")
         return shown
 
+    def absences(self, numbers: list[int]) -> list[str]:
+        """Those of the numbered lookups that were whole searches, and found nothing."""
+        made = [self.results[n - 1].lookup for n in numbers if 1 <= n <= len(self.results)]
+        return list(dict.fromkeys(lookup.asked for lookup in made if lookup.proves_absence))
+
     def support(self, cited: list[Cited]) -> Fields:
         """The references that hold, as a finding's fields."""
-        tree, held = self.desk.tree, list[Reference]()
+        tree, held = self.runner.tree, list[Reference]()
         for one in cited[:_MOST_REFERENCES]:
             if reference := tree.reference(one.path, one.line, one.quote):
                 held.append(reference)
@@ -134,13 +141,53 @@ class Inquiry:
         }
 
 
+@asynccontextmanager
+async def open_inquiry(run: Run) -> AsyncIterator[Inquiry]:
+    """Opens the plan's repository, and at the end warns of whatever the lookups did not cover."""
+    plan = run.plan
+    assert plan.checkout
+    with await asyncio.to_thread(Tree, plan.checkout, plan.path, plan.draft.text) as tree:
+        inquiry = Inquiry(run, await asyncio.to_thread(LookupRunner, tree))
+        try:
+            yield inquiry
+        finally:
+            _warn_of_gaps(run.emit, inquiry.results)
+
+
+def _warn_of_gaps(emit: Emit, results: list[Result]) -> None:
+    missed = by_reason({path: gap for result in results for path, gap in result.gaps.items()})
+    for stop in ("timed_out", "cut"):
+        if asked := [one.lookup.asked for one in results if stop in one.lookup.not_searched]:
+            missed[stop] = list(dict.fromkeys(asked))
+    for gap, names in missed.items():
+        warn(emit, _gap_warning(gap, first_few(names)))
+
+
+def _gap_warning(gap: Gap, names: str) -> str:
+    match gap:
+        case "absent":
+            return f"Tracked files that this checkout lacks were not searched: {names}."
+        case "submodule":
+            return f"Submodules and nested repositories were not searched: {names}."
+        case "lfs":
+            return f"Files that Git LFS has not fetched were not searched: {names}."
+        case "too_large":
+            return f"Files over 2 MB were not searched: {names}."
+        case "unreadable":
+            return f"Files that cannot be read as text were not searched: {names}."
+        case "timed_out":
+            return f"These searches ran out of time, so they prove nothing: {names}."
+        case "cut":
+            return f"These searches were too broad, so not every file was searched: {names}."
+
+
 def wanted(settings: Settings) -> bool:
     return bool(settings.repo)
 
 
 async def _investigate(inquiry: Inquiry) -> Attack:
     run = inquiry.run
-    seen = [await asyncio.to_thread(map_of, inquiry.desk.tree, run.plan.draft)]
+    seen = [await asyncio.to_thread(map_of, inquiry.runner.tree, run.plan.draft)]
 
     def question(
         step: str, reply: type[Reply], material: str = "", note: str = ""
@@ -161,11 +208,7 @@ async def _investigate(inquiry: Inquiry) -> Attack:
         seen += await inquiry.batch(asked, room)
 
     def place(name: str, fact: Fact) -> Fields:
-        made = dict(enumerate((result.lookup for result in inquiry.results), 1))
-        empty = [
-            made[n].asked for n in fact.empty_searches if n in made and _found_nothing(made[n])
-        ]
-        searches = list(dict.fromkeys(empty))
+        searches = inquiry.absences(fact.empty_searches)
         return {"category": "repository", "searches": searches, **inquiry.support(fact.references)}
 
     reading = Reading("fact_checker", Fact, _MOST_FINDINGS, place)
@@ -181,10 +224,6 @@ async def _investigate(inquiry: Inquiry) -> Attack:
     checked = await run.ask("fact_checker", question("check", Checks, material))
     inquiry.calls.append(checked.result)
     return replace(own, checked=_checked(others, checked.reply, inquiry) if checked.reply else [])
-
-
-def _found_nothing(lookup: Lookup) -> bool:
-    return lookup.kind == "search" and lookup.found == 0
 
 
 def _checked(others: list[Finding], reply: Checks, inquiry: Inquiry) -> list[Finding]:
@@ -207,14 +246,13 @@ async def attack(
     assert plan.checkout
     model = plan.models["fact_checker"].profile.name
     try:
-        tree = await asyncio.to_thread(Tree, plan.checkout, plan.path, plan.draft.text)
-        with tree:
+        async with open_inquiry(run) as inquiry:
+            tree = inquiry.runner.tree
             if not tree.files:
                 raise BlindspotError(
                     f"{plan.checkout.name} holds no other file that may be read; "
                     "check the folder, .gitignore and .blindspotignore."
                 )
-            inquiry = Inquiry(run, await asyncio.to_thread(Desk, tree))
             done = await investigate(inquiry)
     except (BlindspotError, OSError) as error:
         return Attack(NodeResult(state="failed", model=model, error=str(error)))

@@ -43,15 +43,15 @@ def names_in(draft: Draft) -> list[str]:
 
 
 async def investigate(inquiry: Inquiry) -> Attack:
-    run, tree = inquiry.run, inquiry.desk.tree
+    run, tree = inquiry.run, inquiry.runner.tree
     patterns = [re.escape(name).replace("\\ ", "[ _-]?") for name in names_in(run.plan.draft)]
-    matches = await asyncio.to_thread(inquiry.desk.searcher.find, patterns)
+    matches = {p: await asyncio.to_thread(inquiry.runner.searcher.find, p) for p in patterns}
     # A name that stands all over the repository points at nothing in it.
-    telling = [p for p in patterns if 0 < len(matches[p].files) <= max(len(tree.files) // 10, 20)]
+    telling = [p for p in patterns if 0 < len(matches[p].places) <= max(len(tree.files) // 10, 20)]
     searched = telling[:_SEARCHED]
     await inquiry.look_up([Search(pattern) for pattern in searched], [], _ROOM)
     # The names take turns, so that the first does not use up the room.
-    files = [[path for path in tree.shown if path in matches[p].files] for p in searched]
+    files = [[path for path in tree.shown if path in matches[p].places] for p in searched]
     in_turn = dict.fromkeys(filter(None, chain.from_iterable(zip_longest(*files))))
     firsts = [(path, *next(iter(tree.shown[path].items()))) for path in in_turn]
     cited = [Cited(path=path, line=n, quote=texts[0]) for path, n, texts in firsts[:_LINES]]

@@ -1,0 +1,81 @@
+"""The plain words that a line must hold if a pattern is to match it.
+
+They narrow a search to the files that are worth masking, without the pattern itself ever meeting
+unmasked text. Whatever is not understood here asks for no word, so a clue never misses a match.
+"""
+
+import re
+from collections import deque
+
+from blindspot.evidence.repository.masking import MASK
+
+# A line fits if it holds all the words of any one member.
+Clue = list[tuple[bytes, ...]]
+ANYTHING: Clue = [()]
+_MOST_CHOICES = 64
+_TOKEN = re.compile(
+    r"""(?P<plain>\\[^A-Za-z0-9]|[^\\\[()|.^$*+?{]|\{(?![\d, ]))
+      | (?P<repeat>(?:[*+?]|\{\d+(?:,\d*)?\})[?+]?)
+      | (?P<wild>[.^$]|\\[dDwWsSbBAzZhHvVRKtrnf]|\\[pPx]\{[^}]*\}|\(\?[ims-]*\)
+          |\[\^?+\]?+(?:\[:\^?\w+:\]|\\[^QEc]|[^\]\\])*+\])
+      | (?P<denial>\(\?<?!)
+      | (?P<group>\((?:\?(?:[>|=]|<=|P?<\w+>|[ims-]*:)|(?![?*])))
+      | (?P<end>\))
+      | (?P<otherwise>\|)
+      | (?P<unknown>.)""",
+    re.X | re.S,
+)
+
+
+def folded(text: str) -> bytes:
+    """Text in the form in which it is compared with a clue."""
+    return text.casefold().encode(errors="replace")
+
+
+def clue_of(pattern: str) -> Clue:
+    tokens = deque((str(found.lastgroup), found[0]) for found in _TOKEN.finditer(pattern))
+    if any(kind == "unknown" for kind, _ in tokens):
+        return ANYTHING
+    return _group(tokens)
+
+
+def fits(clue: Clue, text: bytes) -> bool:
+    """Whether some line of a folded text fits the clue."""
+    for words in clue:
+        if all(word in text for word in words):
+            if len(words) < 2:
+                return True
+            lines = text.split(b"\n")
+            for word in words:
+                lines = [line for line in lines if word in line]
+            if lines:
+                return True
+    return False
+
+
+def _group(tokens: deque[tuple[str, str]]) -> Clue:
+    """Takes the tokens up to the end of the group that is open."""
+    choices = _sequence(tokens)
+    while tokens and tokens.popleft()[0] == "otherwise":
+        choices = choices + _sequence(tokens)
+    return ANYTHING if () in choices else choices
+
+
+def _sequence(tokens: deque[tuple[str, str]]) -> Clue:
+    clue, runs = ANYTHING, [""]
+    while tokens and tokens[0][0] not in ("end", "otherwise"):
+        kind, text = tokens.popleft()
+        inner = _group(tokens) if kind in ("group", "denial") else ANYTHING
+        repeat = ""
+        while tokens and tokens[0][0] == "repeat":
+            repeat += tokens.popleft()[1]
+        is_needed = not repeat or bool(re.fullmatch(r"(\+|\{[1-9][\d,]*\})[?+]?", repeat))
+        if kind == "plain" and is_needed:
+            runs[-1] += text[-1]
+        if kind != "plain" or repeat:
+            runs.append("")
+        if kind == "group" and is_needed and len(clue) * len(inner) <= _MOST_CHOICES:
+            clue = [before + words for before in clue for words in inner]
+    # The mask is in no file, so a pattern that spells it out is found by its other words.
+    own = tuple(word for run in runs for word in folded(run).split(folded(MASK)) if word)
+    return [tuple(sorted({*words, *own}, key=lambda word: (-len(word), word))) for words in clue]

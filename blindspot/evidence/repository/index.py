@@ -1,0 +1,71 @@
+"""Which files may fit a clue. It holds unmasked text, so it gives out nothing but paths."""
+
+import mmap
+import re
+import tempfile
+import time
+from bisect import bisect_right
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+from blindspot.evidence.repository.clues import Clue, fits, folded
+from blindspot.evidence.repository.contents import NoText, bytes_of, text_of
+from blindspot.evidence.repository.gaps import Gaps, leaves_a_gap
+
+_is_minor = re.compile(
+    r"(^|[/_.-])(tests?|specs?|fixtures?|mocks?|vendor|dist|generated|gen|snap|lock|min|map|svg|csv"
+    r"|testdata|golden|cassettes|changelog)([/_.-]|$)",
+    re.I,
+).search
+
+
+class Index:
+    """The text of all files, end to end in one nameless temporary file.
+
+    Opening files is most of a search, so each is opened once. `gaps` are those with no text to
+    search.
+    """
+
+    def __init__(self, folder: Path, files: list[str]) -> None:
+        self.gaps: Gaps = {}
+        self._paths: list[str] = []
+        self._starts = [0]
+        with tempfile.TemporaryFile(buffering=2**20) as store:
+            for path in sorted(files, key=lambda path: bool(_is_minor(path))):
+                try:
+                    data = bytes_of(f"{folder}/{path}")
+                    if not data.startswith(b"%PDF-"):  # Converting every one would be too slow.
+                        size = store.write(folded(text_of(data, path)) + b"\n")
+                        self._paths.append(path)
+                        self._starts.append(self._starts[-1] + size)
+                except NoText as failure:
+                    if failure.gap and leaves_a_gap(path):
+                        self.gaps[path] = failure.gap
+            store.write(b"\n")  # An empty file cannot be mapped.
+            store.flush()
+            self._text = mmap.mmap(store.fileno(), 0, access=mmap.ACCESS_READ)
+
+    def close(self) -> None:
+        self._text.close()
+
+    def candidates(
+        self, clue: Clue, is_wanted: Callable[[str], bool], seconds: float
+    ) -> Iterator[str]:
+        """The wanted files that fit, with tests and generated files last, or a TimeoutError."""
+        ends = time.monotonic() + seconds
+        longest = {words[0] if words else b"" for words in clue}
+        # The next file that holds each word. A search that stops early scans no further.
+        ahead = {word: self._next_with(word, 0) for word in longest}
+        while (number := min(ahead.values())) < len(self._paths):
+            if time.monotonic() > ends:
+                raise TimeoutError
+            path, start, end = self._paths[number], self._starts[number], self._starts[number + 1]
+            if is_wanted(path) and fits(clue, self._text[start:end]):
+                yield path
+            for word in longest:
+                if ahead[word] == number:
+                    ahead[word] = self._next_with(word, number + 1)
+
+    def _next_with(self, word: bytes, first: int) -> int:
+        at = self._text.find(word, self._starts[first])
+        return len(self._paths) if at < 0 else bisect_right(self._starts, at) - 1
