@@ -114,7 +114,7 @@ def test_only_the_tree_and_its_index_reach_unmasked_text():
 
 
 def test_a_precedent_is_masked_in_the_prompt_and_the_index(tmp_path, home):
-    record = DRAFT.replace("Redis ", f"Redis (redis://app:{SECRET}@cache) ")
+    record = DRAFT.replace("machine", f"machine (redis://app:{SECRET}@cache)")
     write(tmp_path, {"old/1.md": record.replace("\n", "\n\nStatus: rejected\n", 1)})
     (found,) = Records(tmp_path / "old")._find(read_draft(DRAFT))
     assert MASK in repr(found) and SECRET not in repr(found)
@@ -228,8 +228,8 @@ def test_ignored_generated_binary_and_data_files_do_not_spoil_a_search(repo):
 
 def test_a_search_that_ends_early_proves_no_absence(endpoint, repo, monkeypatch):
     monkeypatch.setattr(search, "_MOST_FILES", 2)
-    write(repo, {f"src/{n}.txt": f"{'a' * 150}!\n" for n in range(3)})
-    asks(endpoint, [r"a!\d", "(a+)+$", "(broken"], facts=[FACT | {"empty_searches": [1, 2, 3]}])
+    write(repo, {f"src/{n}.txt": "a!\n" for n in range(3)} | {"slow.txt": f"zz{'a' * 150}?\n"})
+    asks(endpoint, [r"a!\d", "zz(a+)+$", "(broken"], facts=[FACT | {"empty_searches": [1, 2, 3]}])
     report = checked(repo)
     lookups = report.repository.lookups
     assert [one.not_searched for one in lookups] == [["cut"], ["timed_out"], []]

@@ -163,7 +163,7 @@ def _without_unknown_rules(listing: Listing, checkout: Checkout, found: _Found) 
 def _found_in(checkout: Checkout, scratch: Path) -> _Found:
     folder = checkout.folder
     if not checkout.commit and work_tree(folder):
-        return _found_in_work_tree(checkout)
+        return _found_in_work_tree(checkout, scratch)
     found = _found_absent(checkout)
     ignoring = () if checkout.commit else ("--exclude-per-directory=.gitignore",)
     git = Scratch(scratch / "listing", folder).git
@@ -210,18 +210,12 @@ def _is_empty_folder(path: Path) -> bool:
     return path.is_dir() and not any(path.iterdir())
 
 
-def _found_in_work_tree(checkout: Checkout) -> _Found:
+def _found_in_work_tree(checkout: Checkout, scratch: Path) -> _Found:
     root, found = checkout.root, _Found()
 
-    def listed(*arguments: str) -> list[str]:
-        return split(in_work_tree(root, checkout.folder, "ls-files", "-z", *arguments))
+    def listed(*arguments: str, index: Path | None = None) -> list[str]:
+        return split(in_work_tree(root, checkout.folder, "ls-files", "-z", *arguments, index=index))
 
-    for path in listed("--others", "--exclude-standard"):
-        if path.endswith("/"):
-            found.gaps[path] = "submodule"
-        else:
-            found.untracked.add(path)
-    found.files.update(found.untracked)
     for row in listed("-t", "--stage"):
         about, _, path = row.partition("\t")
         tag, mode, *_ = about.split()
@@ -231,6 +225,13 @@ def _found_in_work_tree(checkout: Checkout) -> _Found:
             found.files.add(path)
         elif mode != _LINK:  # A sparse checkout leaves it out.
             found.gaps[path] = "absent"
+    # With its own index, git would try to fetch a .gitignore that a partial clone lacks.
+    for path in listed("--others", "--exclude-standard", index=scratch / "no-index"):
+        if path.endswith("/"):
+            found.gaps[path] = "submodule"
+        elif path not in found.files:
+            found.untracked.add(path)
+    found.files.update(found.untracked)
     rule_files = (f":(top,glob)**/{name}" for name in (IGNORE_FILE, ".gitignore"))
     for row in listed("--stage", "--full-name", "--", *rule_files):
         about, _, path = row.partition("\t")

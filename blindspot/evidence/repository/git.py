@@ -95,9 +95,12 @@ def split(output: bytes) -> list[str]:
     return [os.fsdecode(name) for name in output.split(b"\0") if name]
 
 
-def in_work_tree(root: Path, folder: Path, *arguments: str) -> bytes:
+def in_work_tree(root: Path, folder: Path, *arguments: str, index: Path | None = None) -> bytes:
     """The work tree is named, so that the configuration cannot point it elsewhere."""
-    return run_git(folder, f"--git-dir={root / '.git'}", f"--work-tree={root}", *arguments)
+    places = f"--git-dir={root / '.git'}", f"--work-tree={root}"
+    if index:
+        return run_git(folder, *places, *arguments, GIT_INDEX_FILE=str(index))
+    return run_git(folder, *places, *arguments)
 
 
 @dataclass(frozen=True)
