@@ -1,0 +1,73 @@
+"""Credentials that are told by their look: private keys, providers' tokens and random strings."""
+
+import functools
+import re
+import string
+from collections.abc import Iterator
+from typing import Any
+
+from detect_secrets.core.plugins.util import get_mapping_from_secret_type_to_class
+from detect_secrets.plugins.high_entropy_strings import Base64HighEntropyString
+
+from blindspot.evidence.repository.masking.source import Source, Span
+
+# A key's first line alone is code that speaks of keys, so its body has to follow.
+_PRIVATE_KEY = re.compile(
+    r"-----? ?BEGIN [A-Z\d ]{0,30}PRIVATE KEY[A-Z ]{0,10}-----?(?=.{0,200}?[A-Za-z\d+/]{16}|[^-]{0,200}--)"
+    r".*?(?:-----? ?END [A-Z\d ]{0,40}-----?|\Z)|PuTTY-User-Key-File-\d.*?(?:Private-MAC: \w+|\Z)",
+    re.S,
+)
+# The detectors of detect-secrets that go by a token's own form; the rest go by its place.
+_DETECTORS = re.compile(
+    "AWS|Discord|GitHub|GitLab|JSON Web|Mailchimp|OpenAI|PyPI|SendGrid|Slack|Square|Stripe"
+    "|Telegram|Twilio"
+)
+# Tokens that it has no detector for.
+_NEWER = (
+    r"(?a)\b(?:sk-(?=[\w-]*[A-Z\d])|github_pat_|AIza|hf_(?![a-z_]+\b)|xapp-|npm_(?![a-z_]+\b)"
+    r"|[sr]k_(?:live|test)_|whsec_|shp(?:at|ss|ca)_|do[opr]_v1_|dapi(?=[\da-f]{32})|hv[sb]\.|glsa_"
+    r"|dckr_pat_|lin_api_|GOCSPX-|ya29\.|AGE-SECRET-KEY-|key-(?=[\da-f]{32}))[\w-]{16,}"
+)
+_TOKEN_CHARACTERS = (string.ascii_letters + string.digits + "+/_=.:-").encode()
+_AS_X = bytes(ord("x") if byte in _TOKEN_CHARACTERS else 0 for byte in range(256))
+_LONG_RUN = re.compile(b"x" * 20 + b"x{0,2000}")
+_RANDOM = re.compile(r"[A-Za-z0-9+/_=-]{24,}")
+_CHECKSUM = re.compile(r"sha(?:1|256|384|512)[-:=]|h1:")
+_WORDS = re.compile(r"[A-Z]?[a-z]{3,}")
+_ENTROPY = Base64HighEntropyString()
+
+
+def spans(source: Source) -> Iterator[Span]:
+    text = source.text
+    if "PRIVATE KEY" in text or "PuTTY-" in text:
+        yield from (found.span() for found in _PRIVATE_KEY.finditer(text))
+    # One byte for each character: finding long words this way is ten times as fast as a regex.
+    for run in _LONG_RUN.finditer(text.encode("ascii", "replace").translate(_AS_X)):
+        word = text[run.start() : run.end()]
+        if not re.search(r"\d|[A-Z]{16}|[_-][A-Za-z]{20}", word) or _CHECKSUM.match(word):
+            continue
+        for pattern in _patterns():
+            if token := pattern.search(word):
+                # Some of the library's patterns stop at a token's prefix.
+                yield run.start() + token.start(), run.start() + len(word.rstrip(".:"))
+        for part in _RANDOM.finditer(text, *run.span()):
+            if _is_random(part[0]):
+                yield part.span()
+
+
+def _is_random(word: str) -> bool:
+    """Long paths and names have high entropy too, but are mostly words."""
+    if not re.search(r"\d", word) or sum(map(len, _WORDS.findall(word))) > len(word) * 0.55:
+        return False
+    if re.search(r"(?i)abcdef|/(?:[\da-f]{40}|[\da-f-]{36})(?:/|$)", word):
+        return False  # An alphabet, or a link to a commit or an id.
+    if re.search(r"[/_-]", word) and word in (word.lower(), word.upper()):
+        return False
+    return bool(_ENTROPY.calculate_shannon_entropy(word) > _ENTROPY.entropy_limit)
+
+
+@functools.cache
+def _patterns() -> list[re.Pattern[str]]:
+    kinds: dict[str, Any] = get_mapping_from_secret_type_to_class()
+    detectors = [kind for name, kind in kinds.items() if _DETECTORS.match(name)]
+    return [*(one for kind in detectors for one in kind.denylist), re.compile(_NEWER)]
