@@ -114,7 +114,7 @@ def test_only_the_tree_and_its_index_reach_unmasked_text():
 
 
 def test_a_precedent_is_masked_in_the_prompt_and_the_index(tmp_path, home):
-    record = DRAFT.replace("machine", f"machine (redis://app:{SECRET}@cache)")
+    record = DRAFT.replace(".\n", f", at redis://app:{SECRET}@cache today.\n")
     write(tmp_path, {"old/1.md": record.replace("\n", "\n\nStatus: rejected\n", 1)})
     (found,) = Records(tmp_path / "old")._find(read_draft(DRAFT))
     assert MASK in repr(found) and SECRET not in repr(found)
