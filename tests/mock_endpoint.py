@@ -146,7 +146,25 @@ def keep_alive(handler):
         time.sleep(0.05)
 
 
+def silent(seconds, then, way="before headers"):
+    """A model that reasons: also "after headers", or "between keep-alives"."""
+
+    def reply(handler):
+        if way != "before headers":
+            _begin_stream(handler)
+        for _ in range(10):
+            time.sleep(seconds / 10)
+            if way == "between keep-alives":
+                handler.wfile.write(b": waiting\n\n")
+        then(handler)
+
+    return reply
+
+
 def _begin_stream(handler):
+    if getattr(handler, "streaming", False):
+        return
+    handler.streaming = True
     handler.send_response(200)
     handler.send_header("Content-Type", "text/event-stream")
     handler.end_headers()

@@ -66,6 +66,7 @@ class Fakes:
 def fakes(tmp_path, monkeypatch):
     (folder := tmp_path / "bin").mkdir()
     monkeypatch.setenv("PATH", str(folder))
+    monkeypatch.setenv("GEMINI_CLI_HOME", str(tmp_path))
     monkeypatch.setattr(model, "_FIRST_WAIT", 0.01)
     return Fakes(folder)
 
@@ -342,12 +343,108 @@ def test_a_repository_cannot_set_a_command(tmp_path):
         load_settings()
 
 
-def test_the_plan_allows_an_agent_time_and_warns_of_one_with_tools():
+def test_the_plan_allows_an_agent_time_and_repeats_no_command_line():
     plan = make_plan(read_draft(DRAFT), Settings(command="claude"))
-    assert (plan.deadline("judge"), plan.expected_seconds, plan.cautions) == (300, None, [])
-    plan = make_plan(read_draft(DRAFT), Settings(command="claude -p --key hush", timeout=5))
-    assert plan.deadline("judge") == 5 and "without the preset" in plan.cautions[0]
-    assert "hush" not in repr(plan.models["judge"].profile)
+    assert (plan.deadline("judge"), plan.expected_seconds, plan.cautions) == (600, None, [])
+    plan = make_plan(read_draft(DRAFT), Settings(command="mine --key hush", timeout=5))
+    assert plan.deadline("judge") == 5 and "hush" not in repr(plan.models["judge"].profile)
+
+
+@pytest.mark.parametrize(
+    ("command", "name", "model"),
+    [
+        ("claude -p", "claude", ""),
+        ("'{bin}/claude' --print --model opus", "claude", "opus"),
+        ("Claude.EXE -p --model=opus", "claude", "opus"),
+        ("claude.cmd", "claude", ""),
+        ("link -p", "claude", ""),
+        ("codex exec -m big -", "codex", "big"),
+        ("gemini -p ''", "gemini", ""),
+        ("llm -m claude", "llm", "claude"),
+    ],
+)
+def test_a_known_client_gets_its_guards_however_it_is_spelt(command, name, model, fakes):
+    for spelling in (*PRESETS, "Claude.EXE", "claude.cmd"):
+        fakes.add(spelling)
+    (fakes.folder / "link").symlink_to(fakes.folder / "claude")
+    ask(command.format(bin=fakes.folder), "@notes $skill")
+    (call,), preset = fakes.calls, PRESETS[name]
+    assert call["arguments"] == preset.arguments + (["--model", model] if model else [])
+    assert preset.environment.items() <= call["environment"].items()
+    assert not set(preset.mentions) & set(call["prompt"])
+
+
+@pytest.mark.parametrize(
+    ("command", "name"),
+    [
+        ("claude -p --dangerously-skip-permissions --key hush", "claude"),
+        ("claude --tools=default", "claude"),
+        ("KEY=hush claude -p | jq", "claude"),
+        ("npx -y @anthropic-ai/claude-code@latest -p", "claude"),
+        ("npx --package=@google/gemini-cli -- run", "gemini"),
+        ("bunx @openai/codex exec", "codex"),
+        ("/usr/bin/env A=hush claude -p", "claude"),
+        ("env -S 'claude -p'", "claude"),
+        ("sh -c 'cd /;claude -p'", "claude"),
+        (r"cmd /c 'C:\npm\gemini.cmd'", "gemini"),
+        ("node /lib/node_modules/@anthropic-ai/claude-code/cli.js", "claude"),
+        ("timeout 60 codex-x86_64-unknown-linux-musl exec", "codex"),
+        ("uvx llm==0.36", "llm"),
+        ("python3 -m llm", "llm"),
+    ],
+)
+def test_a_known_client_that_could_slip_its_guards_is_refused(command, name):
+    with pytest.raises(BlindspotError, match=f"set the command to just '{name}'") as refusal:
+        chosen(command=command)
+    assert "hush" not in str(refusal.value)
+
+
+@pytest.mark.parametrize(
+    "command",
+    ["mine -m claude", "mine --provider=gemini", "python /home/claude/llm.py", "ollama run qwen3"],
+)
+def test_another_program_is_not_taken_for_a_client(command):
+    assert chosen(command=command).profile.host.startswith("your command")
+
+
+SAVES = """
+from pathlib import Path
+for kind in ("tmp", "history"):
+    saved = Path(os.environ["GEMINI_CLI_HOME"], ".gemini", kind, "blindspot-review-2")
+    (saved / "chats").mkdir(parents=True)
+    (saved / ".project_root").write_text(os.getcwd())
+    (saved / "chats" / "session.jsonl").write_text(prompt)
+Path(os.environ["TMPDIR"], "gemini-client-error.json").write_text(prompt)
+record()
+"""
+
+
+@pytest.mark.parametrize("ending", [ANSWERS, "exit(1)", "time.sleep(60)"])
+def test_gemini_keeps_no_draft_however_the_call_ends(ending, fakes, tmp_path):
+    (tmp_path / "blindspot-12345678" / "blindspot-review").mkdir(parents=True)
+    owners = {
+        "blindspot-review": "code/blindspot-review",  # A person's own project.
+        "blindspot-review-1": "blindspot-12345678/blindspot-review",  # A call under way.
+        "blindspot-review-7": "blindspot-87654321/blindspot-review",  # Left by a killed run.
+    }
+    for name, owner in owners.items():
+        (saved := tmp_path / ".gemini" / "tmp" / name).mkdir(parents=True)
+        (saved / ".project_root").write_text(str(tmp_path / owner))
+    fakes.add("gemini", ending, SAVES)
+    spent = []
+
+    async def ask_and_cancel():
+        call = Call(30, on_spent=spent.append)
+        task = asyncio.create_task(chosen(command="gemini").ask(question(), call))
+        while not (task.done() or ("sleep" in ending and fakes.calls)):
+            await asyncio.sleep(0.02)
+        task.cancel()
+        await asyncio.gather(task, return_exceptions=True)
+
+    asyncio.run(ask_and_cancel())
+    left = sorted(path.name for path in tmp_path.glob(".gemini/*/*"))
+    assert left == ["blindspot-review", "blindspot-review-1"] and spent == [None]
+    assert not Path(fakes.calls[0]["environment"]["TMPDIR"]).exists()
 
 
 def test_doctor_tries_the_command_once(fakes, cli, monkeypatch):

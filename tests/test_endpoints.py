@@ -11,6 +11,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from blindspot import BlindspotError, Settings, review
+from blindspot.models.choice import models_for
 from blindspot.models.endpoint.model import Queue
 from blindspot.models.replies import BadReply, parse_reply
 from blindspot.pipeline.critics.devil_advocate import Objections
@@ -38,6 +39,8 @@ LONG = DRAFT + "\n\n".join(f"Paragraph {n} weighs the many trade-offs again." fo
         (error(429, "Quota", type="insufficient_quota"), 1, "billing"),
         (error(429, "Limit", code="project_spend_limit_exceeded"), 1, "billing"),
         (error(404, "Gone", code="model_not_found"), 1, "'mock'.*BLINDSPOT_MODEL"),
+        (error(403, "Project has no access", code="model_not_found"), 1, "no API access to it"),
+        (error(403, "Forbidden"), 1, "rejected the key"),
         (error(400, "Filtered", code="content_filter"), 1, "content filter"),
         (respond(400, [{"error": {"message": "API key not valid."}}]), 1, "rejected the key"),
         (error(429, "Slow down", {"Retry_After": "3600"}), 1, "wait of 3600 s"),
@@ -87,11 +90,16 @@ def test_an_untidy_reply_is_taken_without_another_call(endpoint, reply):
     assert len(endpoint.asked("da")) == 1
 
 
-def test_quoted_code_survives_and_broken_json_is_asked_for_again(endpoint):
+def test_quoted_code_survives_a_bare_backslash_with_no_second_call(endpoint):
     evidence = 'It runs """ and ``` and {x} and </think> in C:\\data'
     valid = json.dumps({"findings": [MEMORY | {"evidence": evidence}]})
-    endpoint.script["da"] = [stream(valid.replace("\\\\", "\\")), stream(valid)]
-    assert review(DRAFT).findings[0].evidence == evidence
+    endpoint.script["da"] = stream(valid.replace("\\\\", "\\"))
+    assert review(DRAFT).findings[0].evidence == evidence and len(endpoint.asked("da")) == 1
+
+
+def test_a_reply_that_stops_short_is_asked_for_again(endpoint):
+    endpoint.script["da"] = [stream(GOOD[:-2])]
+    assert review(DRAFT).status == "complete"
     assert "could not be used" in endpoint.asked("da")[1].prompt
 
 
@@ -216,3 +224,18 @@ def test_any_reply_parses_or_is_a_bad_reply(text):
 def test_a_valid_object_is_found_whatever_surrounds_it(before, after, evidence):
     reply = json.dumps({"findings": [MEMORY | {"evidence": f"x{evidence}"}]})
     assert parse_reply(before + reply + after, Objections) == parse_reply(reply, Objections)
+
+
+@pytest.mark.parametrize(
+    ("url", "model", "host", "local"),
+    [
+        ("http://localhost:11434/v1", "qwen3:8b", "localhost:11434", True),
+        ("http://localhost:11434/v1", "word-cloud", "localhost:11434", True),
+        ("http://localhost:11434/v1", "gpt-oss:120b-cloud", "localhost:11434 → ollama.com", False),
+        ("http://127.0.0.1:9/v1", "kimi-k2.5:cloud", "127.0.0.1:9 → ollama.com", False),
+        ("https://ollama.com/v1", "kimi-k2.5:cloud", "ollama.com", False),
+    ],
+)
+def test_a_cloud_model_behind_a_local_server_is_not_on_this_machine(url, model, host, local):
+    profile = models_for(Settings(base_url=url, model=model), ["judge"])["judge"].profile
+    assert (profile.host, profile.on_this_machine) == (host, local)

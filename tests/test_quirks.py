@@ -21,12 +21,17 @@ from tests.mock_endpoint import (
     error,
     keep_alive,
     respond,
+    silent,
     stream,
 )
 
 GOOD = json.dumps(OBJECTIONS)
 FIRST_TRY = json.dumps({"findings": [MEMORY]})
 GROQ = "Request too large for model `x` on tokens per minute (TPM): Limit 6000, Requested {total}"
+AZURE = (
+    "Requests to the ChatCompletions_Create Operation have exceeded token rate limit of your "
+    "current OpenAI S0 pricing tier."
+)
 AFFORD = "Requires more credits, or fewer max_tokens. You requested {cap}, but can only afford "
 
 
@@ -137,13 +142,42 @@ def test_effort_is_set_by_layer_and_node_and_is_part_of_the_cache_key(
     assert code == 2 and "'medium'" in err
 
 
-def test_a_refused_effort_is_dropped_with_a_note_and_another_is_still_tried(endpoint):
-    refusal = error(400, "With a temperature, 'none' is unsupported", param="reasoning_effort")
-    endpoint.intercept = lambda request: request.body.get("reasoning_effort") == "none" and refusal
-    judge = review(DRAFT, settings=Settings(reasoning_effort="none")).nodes["judge"]
-    assert judge.temperature and "refused that reasoning_effort" in judge.notes[0]
-    assert not review(DRAFT, settings=Settings(reasoning_effort="low")).nodes["judge"].notes
-    assert endpoint.calls[-1].body["reasoning_effort"] == "low"
+@pytest.mark.parametrize(
+    ("wanted", "taken", "sent", "note"),
+    [
+        ("none", ["low", "medium"], "low", "so 'low' was set"),
+        ("max", ["high", "xhigh"], "xhigh", "so 'xhigh' was set"),
+        ("none", ["high"], None, "so none was set"),
+    ],
+)
+def test_a_refused_effort_gives_way_to_the_nearest(endpoint, wanted, taken, sent, note):
+    refusal = error(400, "With a temperature, it is unsupported", param="reasoning_effort")
+    endpoint.intercept = lambda r: r.body.get("reasoning_effort") not in (*taken, None) and refusal
+    judge = review(DRAFT, settings=Settings(reasoning_effort=wanted)).nodes["judge"]
+    assert judge.temperature and note in judge.notes[0]
+    assert [call.body.get("reasoning_effort") for call in endpoint.asked("judge")] == [sent]
+    assert not review(DRAFT, settings=Settings(reasoning_effort=taken[0])).nodes["judge"].notes
+    assert endpoint.calls[-1].body["reasoning_effort"] == taken[0]
+
+
+@pytest.mark.parametrize(("quota", "cap"), [(10_000, 4000), (4000, 2000)])
+def test_a_cap_that_azure_counts_against_the_minute_is_made_smaller(endpoint, quota, cap):
+    refusal = error(429, AZURE, {"Retry_After": "60"}, code="429")
+    endpoint.intercept = lambda request: cap_of(request) + 1500 > quota and refusal
+    report = review(DRAFT)
+    assert report.status == "complete" and "a smaller one" in report.nodes["judge"].notes[0]
+    assert [cap_of(call) for call in endpoint.asked("judge")] == [cap]
+
+
+def test_a_cap_that_was_lowered_on_a_guess_grows_again_and_is_then_waited_for(endpoint):
+    refusal = error(429, AZURE, {"retry_after_ms": "10"})
+    endpoint.script["judge"] = [refusal, refusal]
+    endpoint.intercept = lambda r: cap_of(r) < 8000 and stream("", finish="length")
+    endpoint.script["da"] = [refusal, None, refusal]
+    endpoint.script["pm"] = silent(0.5, endpoint.usual["pm"])
+    assert review(DRAFT).status == "complete"
+    assert [cap_of(call) for call in endpoint.asked("da")] == [16000, 4000, 8000, 8000]
+    assert len({cap_of(call) for call in endpoint.asked("judge")}) == 1
 
 
 @pytest.mark.parametrize(

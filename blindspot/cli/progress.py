@@ -7,6 +7,7 @@ from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskID, TextColumn, TimeElapsedColumn
 
 from blindspot.core.events import (
+    SILENT,
     Event,
     FindingRaised,
     LookupMade,
@@ -56,6 +57,8 @@ class Display:
                 self.say_once(f"{event.message}: {int(event.fraction * 10) * 10}%")
         elif isinstance(event, Notice):
             self.say_once(event.message)
+        elif isinstance(event, NodeChanged) and event.message.endswith(SILENT):
+            self.say_once(SILENT)
         elif isinstance(event, NodeChanged) and event.state == "retrying":
             self.say_once(f"Retrying. {event.message}")
 
@@ -73,12 +76,16 @@ class Display:
         elif isinstance(event, LookupMade):
             self.say(f"  {Words('en').lookup(event.lookup)}")
         elif isinstance(event, NodeChanged):
-            working = event.state in ("running", "retrying")
-            self.bar(event.node, _label(event.node), None if working else 1)
-            cost = f" in {event.seconds:.0f} s, {event.tokens} tokens" * (event.state == "done")
-            self.say(f"{_label(event.node)}: {event.state}{cost}. {event.message}")
+            self._node(event)
         else:
             self.setup_only(event)
+
+    def _node(self, event: NodeChanged) -> None:
+        name, working = _label(event.node), event.state in ("running", "retrying")
+        silent = event.message.endswith(SILENT)
+        self.bar(event.node, f"{name}, waiting" if silent else name, None if working else 1)
+        cost = f" in {event.seconds:.0f} s, {event.tokens} tokens" if event.state == "done" else ""
+        self.say(f"{name}: {event.state}{cost}. {SILENT if silent else event.message}")
 
 
 @contextmanager

@@ -7,6 +7,8 @@ from typing import Literal, Self
 from blindspot.core.report import Finding, Frozen, Lookup, NodeName, NodeResult
 
 NodeState = Literal["waiting", "running", "retrying", "done", "cached", "failed", "skipped"]
+# The message of a working node whose model has written nothing for a while.
+SILENT = "Waiting for the model's first words; a model that reasons can be silent for minutes."
 
 
 class RunStarted(Frozen):

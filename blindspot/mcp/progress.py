@@ -8,7 +8,15 @@ from typing import Any, TypeVar
 import anyio
 from mcp.server.mcpserver import Context
 
-from blindspot.core.events import Emit, Event, ModelProgress, NodeChanged, Notice, RunStarted
+from blindspot.core.events import (
+    SILENT,
+    Emit,
+    Event,
+    ModelProgress,
+    NodeChanged,
+    Notice,
+    RunStarted,
+)
 from blindspot.core.words import Words
 
 _Result = TypeVar("_Result")
@@ -49,7 +57,8 @@ def _message(event: Event) -> str:
     if isinstance(event, RunStarted) and event.expected_seconds:
         return f"Reviewing, for about {event.expected_seconds} seconds"
     if isinstance(event, NodeChanged):
-        return f"{Words('en').label(event.node)}: {event.state}"
+        state = f"{Words('en').label(event.node)}: {event.state}"
+        return f"{state}. {SILENT}" if event.message.endswith(SILENT) else state
     if isinstance(event, ModelProgress):
         return f"{event.message} ({event.fraction:.0%})"
     return event.message if isinstance(event, Notice) else ""

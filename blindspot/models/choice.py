@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from blindspot.core.report import NodeName
 from blindspot.core.settings import NodeSettings, Settings
 from blindspot.models.command.line import command_for
-from blindspot.models.command.model import DEADLINE, CommandModel
+from blindspot.models.command.model import CommandModel
 from blindspot.models.embedded.catalogue import local_model
 from blindspot.models.embedded.model import EmbeddedModel
 from blindspot.models.embedded.server import Turn
@@ -13,7 +13,9 @@ from blindspot.models.endpoint.address import EMBEDDED, endpoint_for
 from blindspot.models.endpoint.model import EndpointModel, Queue
 from blindspot.models.protocol import Model
 
-_DEADLINE = 90
+# A model that reasons sends nothing until it has finished, and a command shows nothing at all.
+_DEADLINE = 600
+_EMBEDDED_DEADLINE = 90
 
 
 def models_for(
@@ -36,8 +38,8 @@ def models_for(
 
 
 def usual_deadline(model: Model) -> float:
-    """Seconds for a call, when the settings give none."""
-    return DEADLINE if isinstance(model, CommandModel) else _DEADLINE
+    """Seconds for which a model may be silent, when the settings give none."""
+    return _EMBEDDED_DEADLINE if isinstance(model, EmbeddedModel) else _DEADLINE
 
 
 def _for_endpoints(settings: Settings) -> Settings:

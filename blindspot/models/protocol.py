@@ -42,8 +42,9 @@ class Question(Generic[Reply]):
 class Call:
     """The terms of one question. Its `seconds` count from `on_start`, when its turn has come.
 
-    If it is `soft`, they start again whenever the model writes. If it `waits`, a rate limit is
-    waited out. `on_spent` gets the tokens of each request that was served, or None for no count.
+    If it is `soft`, they start again with each request, and whenever the model writes. If it
+    `waits`, a rate limit is waited out. `on_spent` gets the tokens of each request that was sent
+    and not refused, or None for no count.
     """
 
     seconds: float
@@ -69,6 +70,7 @@ class Answer(Generic[Reply]):
 class Profile:
     """`address` and `name` together identify a model. `host` is empty if no server is involved.
 
+    `on_this_machine` with a `host` says only where that server is: it could still be a gateway.
     `effort` is the reasoning effort that it is asked for, if it takes one.
     """
 
@@ -109,6 +111,7 @@ class CallError(Exception):
 
     `lasting` means that any other call would fail too, whatever its draft, and `limited` that a
     rate limit refused it. `clues` is what the endpoint said, if another request might be taken.
+    `lost` means that the request was not refused: its answer never came, and may still be billed.
     """
 
     def __init__(
@@ -120,11 +123,12 @@ class CallError(Exception):
         too_long: bool = False,
         lasting: bool = False,
         limited: bool = False,
+        lost: bool = False,
         clues: str = "",
     ) -> None:
         super().__init__(message)
         self.retry, self.wait, self.too_long = retry, wait, too_long
-        self.lasting, self.limited, self.clues = lasting, limited, clues
+        self.lasting, self.limited, self.lost, self.clues = lasting, limited, lost, clues
 
 
 class NoModel(BlindspotError):

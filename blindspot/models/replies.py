@@ -3,18 +3,19 @@
 import functools
 import json
 import re
+from contextlib import suppress
 from itertools import islice
 from typing import Any, Literal
 
 from pydantic import BaseModel, ValidationError
 
 from blindspot.models.endpoint.quirks import THOUGHT_TAGS
+from blindspot.models.loose_json import end_of_object, object_so_far, read_object
 from blindspot.models.protocol import FreeText, Question, Reply
 
 # Bounds help a small model, and Anthropic bans them.
 _BOUNDS = {"minItems", "maxItems", "minLength", "maxLength", "minimum", "maximum"}
 _DROPPED = {"none": _BOUNDS, "bounds": set[str]()}
-_DECODER = json.JSONDecoder(strict=False)
 _OBJECT_START = re.compile(r'\{\s*["}]')
 _THOUGHTS_START = re.compile(rf"\s*<(?:{THOUGHT_TAGS})>")
 # Thoughts may come in many blocks, one after another.
@@ -35,20 +36,14 @@ def parse_reply(text: str, reply: type[Reply]) -> Reply:
         return _validate({"text": _THOUGHTS_END.split(text)[-1]}, reply)
     # A finding may quote a think tag, and thoughts may hold a first try at the JSON.
     text = text.strip()
-    try:
-        return _validate(json.loads(text, strict=False), reply)
-    except BadReply:
-        raise
-    except (ValueError, RecursionError):
-        pass
-    answer = _THOUGHTS_END.split(text, maxsplit=1)[-1]
+    answer = text if _is_one_object(text) else _THOUGHTS_END.split(text, maxsplit=1)[-1]
     problem, resume = None, 0
     for start in islice(_OBJECT_START.finditer(answer), 50):
         if start.start() < resume:
             continue
         try:
-            value, resume = _DECODER.raw_decode(answer, start.start())
-            return _validate(value, reply)
+            resume = end_of_object(answer, start.start())
+            return _validate(read_object(answer[start.start() : resume]), reply)
         except BadReply as error:
             problem = problem or error
         except (ValueError, RecursionError) as error:
@@ -56,8 +51,21 @@ def parse_reply(text: str, reply: type[Reply]) -> Reply:
     raise problem or BadReply("the reply held no JSON object")
 
 
+def reply_so_far(text: str) -> dict[str, Any]:
+    """What can be read of a reply that is still arriving, which may be nothing."""
+    with suppress(ValueError):
+        return dict(object_so_far(text))
+    return {}
+
+
 def starts_with_thoughts(text: str) -> bool:
     return bool(_THOUGHTS_START.match(text))
+
+
+def _is_one_object(text: str) -> bool:
+    with suppress(ValueError):
+        return text.startswith("{") and end_of_object(text, 0) == len(text)
+    return False
 
 
 def _validate(value: object, reply: type[Reply]) -> Reply:

@@ -1,12 +1,10 @@
 """What the critics share: the shape of a point, and raising each as soon as it is whole."""
 
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Annotated, Any, Self
 
 from pydantic import BaseModel, model_validator
-from pydantic_core import from_json
 
 from blindspot.core.events import FindingRaised
 from blindspot.core.report import CriticName, Finding, NodeResult, RepositoryRead, Severity
@@ -14,6 +12,7 @@ from blindspot.core.text import digest, shorten
 from blindspot.draft.anchors import closest_sentence, find_quote
 from blindspot.draft.model import Draft
 from blindspot.models.protocol import Question
+from blindspot.models.replies import reply_so_far
 from blindspot.pipeline.fields import AnyCase, Number, Optional, Text
 from blindspot.pipeline.run import Run
 
@@ -117,9 +116,3 @@ async def ask_critic(run: Run, question: Question[Any], reading: Reading) -> Att
     outcome = await run.ask(reading.critic, question, on_text=on_text)
     findings = raise_findings(outcome.reply.model_dump()) if outcome.reply else []
     return Attack(outcome.result, findings, outcome.too_long)
-
-
-def reply_so_far(text: str) -> Fields:
-    with suppress(ValueError):
-        return dict(from_json(text[text.index("{") :], allow_partial=True))
-    return {}

@@ -62,10 +62,11 @@ class Plan:
 
     @property
     def run_deadline(self) -> float:
-        further = 4 * self.deadline("fact_checker") if self.checkout else 0
-        return self.settings.run_timeout or max(
-            _RUN_SECONDS, sum(map(self.deadline, self.models)) + further
-        )
+        """Time for each call in turn: the nodes, the comparison, and the Fact-checker's others."""
+        seconds = sum(map(self.deadline, self.models)) + self.deadline("judge")
+        if self.checkout:
+            seconds += 4 * self.deadline("fact_checker")
+        return self.settings.run_timeout or max(_RUN_SECONDS, seconds)
 
 
 def check_settings(settings: Settings) -> dict[NodeName, Model]:

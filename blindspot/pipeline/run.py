@@ -10,12 +10,13 @@ from typing import Generic
 from blindspot.core import log
 from blindspot.core.cache import Cache
 from blindspot.core.errors import BlindspotError
-from blindspot.core.events import Emit, NodeChanged, ignore
+from blindspot.core.events import Emit, NodeChanged
 from blindspot.core.report import CriticName, Finding, NodeName, NodeResult, Usage
 from blindspot.core.text import digest
 from blindspot.draft.headings import without_links
 from blindspot.models.protocol import Call, CallError, NoModel, Question, Reply
 from blindspot.models.replies import reply_schema
+from blindspot.pipeline.activity import Activity
 from blindspot.pipeline.plan import Plan
 from blindspot.pipeline.prompts import fence, load_prompt, with_passage_numbers, with_remarks
 from blindspot.triage.remarks import Remark
@@ -94,7 +95,7 @@ class Run:
             with suppress(ValueError, LookupError, TypeError):  # A damaged entry is a miss.
                 result = NodeResult(**entry["result"] | {"state": "cached"})
                 return Outcome(result, question.reply.model_validate(entry["reply"]))
-        outcome = await self._call(node, question, self.emit if shown else ignore, on_text)
+        outcome = await self._call(node, question, Activity(node, self.emit, shown), on_text)
         if cached and outcome.reply is not None:
             entry = {"result": outcome.result.model_dump(), "reply": outcome.reply.model_dump()}
             await self.cache.set(key, entry)
@@ -116,7 +117,11 @@ class Run:
         self.emit(NodeChanged.ended(node, result))
 
     async def _call(
-        self, node: NodeName, question: Question[Reply], show: Emit, on_text: Callable[[str], None]
+        self,
+        node: NodeName,
+        question: Question[Reply],
+        activity: Activity,
+        on_text: Callable[[str], None],
     ) -> Outcome[Reply]:
         model, now = self.plan.models[node], asyncio.get_running_loop().time
         name, started, tokens, last_reason = model.profile.name, now(), 0, ""
@@ -127,13 +132,18 @@ class Run:
             # The run's clock starts with its first call: fetching a model does not count.
             self._ends = self._ends or started + self.plan.run_deadline
             limit.reschedule(self._ends)
-            show(NodeChanged(node=node, state="running"))
+            activity.started()
+
+        def writing(text: str) -> None:
+            if text.strip():
+                activity.wrote()
+            on_text(text)
 
         def retrying(reason: str) -> None:
             nonlocal last_reason
             last_reason = reason
             on_text("")
-            show(NodeChanged(node=node, state="retrying", message=reason))
+            activity.retrying(reason)
 
         def spent(count: int | None) -> None:
             nonlocal tokens
@@ -152,7 +162,7 @@ class Run:
             return Outcome(result, too_long=too_long)
 
         seconds, soft = self.plan.deadline(node), not self.plan.timeout(node)
-        call = Call(seconds, self.cache, self.emit, starting, on_text, retrying, spent, soft)
+        call = Call(seconds, self.cache, self.emit, starting, writing, retrying, spent, soft)
         try:
             async with asyncio.timeout(None) as limit:
                 answer = await model.ask(question, call)
@@ -166,6 +176,8 @@ class Run:
             if all(other == model for other in self.plan.models.values()):
                 raise NoModel(str(error)) from None
             return failed(str(error), lasting=True)
+        finally:
+            activity.stop_watching()
         done = NodeResult(
             state="done",
             model=name,

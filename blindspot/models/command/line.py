@@ -8,6 +8,7 @@ from pathlib import PureWindowsPath
 
 from blindspot.core.errors import BlindspotError
 from blindspot.core.settings import Settings
+from blindspot.models.command.clients import guarded
 from blindspot.models.command.presets import PRESETS, Preset
 from blindspot.models.command.program import WINDOWS
 from blindspot.models.endpoint.address import PROVIDERS
@@ -28,7 +29,7 @@ class Command:
 
     @property
     def is_preset(self) -> bool:
-        return self.setting in PRESETS
+        return bool(self.client.name)
 
     @property
     def arguments(self) -> list[str]:
@@ -76,9 +77,11 @@ def _own(line: str) -> Preset:
             "The command (BLINDSPOT_COMMAND or command) is empty or has an unclosed quote; "
             f"write a command line, or one of {', '.join(PRESETS)}."
         )
+    # First, since a script, as advised below, would run a known client without its guards.
+    client = guarded(Preset(PureWindowsPath(program).name, program, arguments=arguments))
     if re.match(r"\w+=", program) or {"|", "||", "&&", ";", ">", "<"} & {*arguments}:
         raise BlindspotError(
             "The command runs with no shell, so it cannot hold a pipe, a redirection or "
             "NAME=value; put those in a script, and name that."
         )
-    return Preset(PureWindowsPath(program).name, program, arguments=arguments)
+    return client

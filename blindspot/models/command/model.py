@@ -13,7 +13,6 @@ from blindspot.core.errors import BlindspotError
 from blindspot.core.text import digest
 from blindspot.models.command.failures import excerpt, failure, known_failure
 from blindspot.models.command.line import Command
-from blindspot.models.command.presets import PRESETS
 from blindspot.models.command.process import OUTPUT_LIMIT, run
 from blindspot.models.command.program import locate
 from blindspot.models.command.prompt import own_words, prompt_for
@@ -30,8 +29,6 @@ from blindspot.models.protocol import (
 )
 from blindspot.models.replies import BadReply, parse_reply
 
-# An agent starts slowly, thinks at length, and retries by itself.
-DEADLINE = 300
 _RETRIES = 3
 _FIRST_WAIT = 0.5
 # Longer text is the model's own, which may well speak of quotas and logins.
@@ -50,7 +47,7 @@ class CommandModel:
         own, label = self.command, self.command.client.label
         if own.is_preset:
             name = f"{own.model} via {label}" if own.model else label
-            address, host = own.setting, f"{label} and its model provider"
+            address, host = own.client.name, f"{label} and its model provider"
         else:
             name, address, host = label, digest(own.setting)[:12], f"your command {label}"
         return Profile(name, f"command:{address}", host, on_this_machine=False, small=False)
@@ -77,14 +74,7 @@ class CommandModel:
 
     @property
     def _caution(self) -> str:
-        if self.command.is_preset:
-            return ""
-        if (name := Path(self.command.client.label).stem) in PRESETS:
-            return (
-                f"Your command line runs {PRESETS[name].label} without the preset that turns its "
-                f"tools off, so a draft could make it act; set the command to just '{name}'."
-            )
-        if self.command.model:
+        if self.command.model and not self.command.is_preset:
             return "The model setting reaches only a preset; name the model in your command line."
         return ""
 
@@ -103,6 +93,8 @@ class CommandModel:
                 if not failed.retry:
                     raise
                 wait, error = _FIRST_WAIT * 2**attempt, failed
+            if call.soft:
+                ends = time.monotonic() + wait + call.seconds
             if attempt == _RETRIES or time.monotonic() + wait >= ends:
                 raise error
             attempt += 1
@@ -116,12 +108,17 @@ class CommandModel:
         prompt = prompt_for(question, client.mentions)
         words = [str(program), *own.arguments]
         try:
-            ending = await run(words, prompt, own.environment, own.files, seconds)
+            ending = await run(words, prompt, own, seconds)
+        except asyncio.CancelledError:
+            call.on_spent(None)
+            raise
         except OSError as error:
             raise BlindspotError(
                 f"{client.label} could not be started ({error.strerror}); check that it runs in "
                 "a terminal, and that the temporary folder has room."
             ) from None
+        if ending.flooded or not ending.status:
+            call.on_spent(None)
         if ending.flooded:
             raise CallError(
                 f"{client.label} printed more than {OUTPUT_LIMIT // 2**20} MB and was stopped; "
@@ -139,8 +136,10 @@ class CommandModel:
             printed = f"{errors}\n{output}"
             fault = failure(client, ending.status, printed)
             explained = known_failure(client, printed) or _NO_MODEL.search(errors[-2000:])
-            raise _lasting(fault) if explained else fault
-        call.on_spent(None)
+            if explained:
+                raise _lasting(fault)
+            call.on_spent(None)  # Its own time limit, perhaps: nothing says that it was refused.
+            raise fault
         try:
             reply = parse_reply(output, question.reply)
         except BadReply as problem:

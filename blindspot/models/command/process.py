@@ -12,13 +12,16 @@ import subprocess
 import sys
 import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from itertools import count
 from pathlib import Path
 from typing import IO
 
 import psutil
+
+from blindspot.models.command.line import Command
+from blindspot.models.command.transcripts import remove_transcripts
 
 OUTPUT_LIMIT = 8 * 2**20
 _POLL_SECONDS = 0.02
@@ -59,21 +62,27 @@ class _Family:
         self._process.wait()
 
 
-_living: set[_Family] = set()
+# What undoes each run that is under way.
+_living: set[ExitStack] = set()
 
 
-async def run(
-    words: list[str], text: str, environment: dict[str, str], files: dict[str, str], seconds: float
-) -> Ending:
+async def run(words: list[str], text: str, command: Command, seconds: float) -> Ending:
     """Raises OSError if the program cannot start."""
     now = asyncio.get_running_loop().time
     deadline = now() + seconds
     with (
-        _folder(files) as folder,
+        _undone_at_exit() as undo,
         tempfile.TemporaryFile() as given,
         tempfile.TemporaryFile() as output,
         tempfile.TemporaryFile() as errors,
     ):
+        client = command.client
+        if client.transcripts:
+            undo.callback(remove_transcripts, client.transcripts, client.home_variable)
+        folder = undo.enter_context(_folder(command.files))
+        environment = command.environment | {"PWD": str(folder)}
+        if client.transcripts:  # Its report of an error, in the temporary folder, holds the prompt.
+            environment |= dict.fromkeys(("TMPDIR", "TEMP", "TMP"), str(folder.parent))
         given.write(text.encode("utf-8", "replace"))
         given.seek(0)
         process = subprocess.Popen(
@@ -82,23 +91,31 @@ async def run(
             stdout=output,
             stderr=errors,
             cwd=folder,
-            env=environment | {"PWD": str(folder)},
+            env=environment,
             start_new_session=True,
         )
-        _living.add(family := _Family(process))
-        try:
-            for poll in count(1):
-                status = process.poll()
-                flooded = max(_size(output), _size(errors)) > OUTPUT_LIMIT
-                if status is not None or flooded or now() >= deadline:
-                    break
-                if poll % _POLLS_PER_CENSUS == 0:
-                    family.census()
-                await asyncio.sleep(_POLL_SECONDS)
-        finally:
-            family.kill()
-            _living.discard(family)
+        family = _Family(process)
+        undo.callback(family.kill)
+        for poll in count(1):
+            status = process.poll()
+            flooded = max(_size(output), _size(errors)) > OUTPUT_LIMIT
+            if status is not None or flooded or now() >= deadline:
+                break
+            if poll % _POLLS_PER_CENSUS == 0:
+                family.census()
+            await asyncio.sleep(_POLL_SECONDS)
+        undo.close()
         return Ending(status, _read(output), _read(errors), flooded)
+
+
+@contextmanager
+def _undone_at_exit() -> Iterator[ExitStack]:
+    _living.add(undo := ExitStack())
+    try:
+        with undo:
+            yield undo
+    finally:
+        _living.discard(undo)
 
 
 @contextmanager
@@ -123,7 +140,7 @@ def _read(stream: IO[bytes]) -> str:
 
 
 @atexit.register
-def _kill_all() -> None:
+def _undo_all() -> None:
     """The dashboard's reviews run in daemon threads, which end without unwinding."""
-    for family in list(_living):
-        family.kill()
+    for undo in list(_living):
+        undo.close()

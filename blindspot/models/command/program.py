@@ -20,7 +20,7 @@ def locate(client: Preset, arguments: list[str]) -> Path:
         places = [Path(folder, name) for folder in os.get_exec_path() if Path(folder).is_absolute()]
     candidates = (f"{place}{ending}" for place in places for ending in _endings(name))
     found = next(filter(_runs, candidates), None)
-    if not found and client.install:
+    if not found and client.program in PRESETS:
         raise BlindspotError(
             f"{client.label} is not installed, or `{client.program}` is not on the PATH; "
             f"install it with `{client.install}`, or choose another model."

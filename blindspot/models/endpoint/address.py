@@ -1,6 +1,7 @@
 """Which model answers for a node, where, and with which key."""
 
 import os
+import re
 import tomllib
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -13,6 +14,8 @@ from blindspot.core.settings import NodeSettings, Settings, check_url
 
 EMBEDDED = "embedded"
 _LOOPBACK = ("localhost", "127.0.0.1", "::1")
+_OLLAMA_CLOUD = "ollama.com"
+_CLOUD_TAG = re.compile(r":(?:.*[-:])?cloud$", re.I)
 
 
 @dataclass(frozen=True)
@@ -28,6 +31,7 @@ class Provider:
     body: dict[str, Any] = field(default_factory=dict)
     list_headers: dict[str, str] = field(default_factory=dict)
     links: dict[str, str] = field(default_factory=dict)
+    ignores_effort: bool = False
     ours: bool = False
 
 
@@ -54,7 +58,18 @@ class Endpoint:
 
     @property
     def is_local(self) -> bool:
-        return urlsplit(self.base_url).hostname in _LOOPBACK
+        """True if the server is on this machine, and is not known to pass the model's calls on."""
+        return urlsplit(self.base_url).hostname in _LOOPBACK and not self._in_ollamas_cloud
+
+    @property
+    def recipient(self) -> str:
+        """Who gets the text, as far as the settings show."""
+        relayed = self._in_ollamas_cloud and self.host != _OLLAMA_CLOUD
+        return f"{self.host} → {_OLLAMA_CLOUD}" if relayed else self.host
+
+    @property
+    def _in_ollamas_cloud(self) -> bool:
+        return bool(_CLOUD_TAG.search(self.model))
 
 
 def provider_at(base_url: str) -> Provider:

@@ -13,6 +13,7 @@ import openai
 from blindspot.core.network import NetworkError, cause_of, client_for, proxy_login
 from blindspot.core.text import one_line, shorten
 from blindspot.models.endpoint.address import PROVIDERS, Endpoint
+from blindspot.models.endpoint.connection import watch
 from blindspot.models.endpoint.failures import explain, filtered, not_an_api, redact
 from blindspot.models.endpoint.quirks import THOUGHT_FIELDS
 from blindspot.models.protocol import CallError
@@ -26,6 +27,7 @@ class Completion:
 
     text: str = ""
     thoughts: str = ""
+    sent: bool = False
     begun: bool = False
     thinks: bool = False
     refusal: str = ""
@@ -98,7 +100,11 @@ async def _receive(
     on_headers: Callable[[Mapping[str, str]], None],
 ) -> AsyncGenerator[str]:
     """A generator, so that a fault in the caller's listener is not taken for the endpoint's."""
-    async with _connect(endpoint) as client:
+
+    def sent() -> None:
+        completion.sent = True
+
+    async with _connect(endpoint, sent) as client:
         # The typed `create` would hide a reply that is not the stream it expects.
         stream = await client.post(
             "/chat/completions",
@@ -132,7 +138,9 @@ async def list_models(endpoint: Endpoint) -> list[str]:
 
 
 @asynccontextmanager
-async def _connect(endpoint: Endpoint) -> AsyncIterator[openai.AsyncOpenAI]:
+async def _connect(
+    endpoint: Endpoint, on_sent: Callable[[], None] = lambda: None
+) -> AsyncIterator[openai.AsyncOpenAI]:
     """A client whose failures become CallErrors. Their causes are dropped: they can hold keys."""
     try:
         async with openai.AsyncOpenAI(
@@ -141,7 +149,7 @@ async def _connect(endpoint: Endpoint) -> AsyncIterator[openai.AsyncOpenAI]:
             max_retries=0,
             timeout=httpx2.Timeout(None, connect=15),
             default_headers=_headers(endpoint),
-            http_client=client_for(endpoint.base_url),
+            http_client=watch(client_for(endpoint.base_url), on_sent),
         ) as client:
             yield client
     except NetworkError as error:
@@ -172,7 +180,9 @@ async def _connect(endpoint: Endpoint) -> AsyncIterator[openai.AsyncOpenAI]:
 
 
 def _cut_off(endpoint: Endpoint) -> CallError:
-    return CallError(f"The reply from {endpoint.host} was cut off; run again.", retry=True)
+    return CallError(
+        f"The reply from {endpoint.host} was cut off; run again.", retry=True, lost=True
+    )
 
 
 def _headers(endpoint: Endpoint) -> dict[str, Any]:

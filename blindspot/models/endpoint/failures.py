@@ -20,6 +20,7 @@ _NO_MODEL = re.compile(
 )
 _BAD_KEY = re.compile(r"api.key (not valid|expired)|(invalid|incorrect).api.key")
 _FILTERED = re.compile(r"content_filter|moderation|flagged")
+_GATEWAY_TIMEOUTS = (408, 504, 524)
 
 
 def redact(text: str, key: str) -> str:
@@ -67,7 +68,8 @@ def explain(endpoint: Endpoint, status: int, body: Any, headers: Mapping[str, st
         )
     if status in (200, 400, 403) and _FILTERED.search(clues):
         return filtered(endpoint)
-    if status in (401, 403) or _BAD_KEY.search(clues):
+    forbidden = status == 403 and not _NO_MODEL.search(clues)
+    if status == 401 or forbidden or _BAD_KEY.search(clues):
         problem = "rejected the key" if endpoint.key else "needs a key"
         return CallError(
             f"{host} {problem} {detail}; check BLINDSPOT_API_KEY or OPENAI_API_KEY.", lasting=True
@@ -97,7 +99,13 @@ def explain(endpoint: Endpoint, status: int, body: Any, headers: Mapping[str, st
         return not_an_api(endpoint)
     retry = status in (200, 408, 409, 429) or status >= 500
     retry = {"true": True, "false": False}.get(headers.get("x-should-retry", ""), retry)
-    if status == 429:
+    if status == 429 and means(clues, "token_rate"):
+        useful = clues
+        message = (
+            f"{host} is limiting the tokens that it takes in a minute {detail}; "
+            "wait, or raise the deployment's quota."
+        )
+    elif status == 429:
         message = f"{host} is limiting the rate of requests {detail}; wait, then run again."
     elif retry:
         message = f"{host} had a server error {detail}; run again later."
@@ -105,8 +113,9 @@ def explain(endpoint: Endpoint, status: int, body: Any, headers: Mapping[str, st
         message = f"{host} refused the request {detail}; check the model and the endpoint."
     wait, limited = wait_in(headers, clues), status == 429
     lasting = limited and not retry
+    lost = status in _GATEWAY_TIMEOUTS
     return CallError(
-        message, retry=retry, wait=wait, lasting=lasting, limited=limited, clues=useful
+        message, retry=retry, wait=wait, lasting=lasting, limited=limited, lost=lost, clues=useful
     )
 
 

@@ -45,7 +45,7 @@ class EndpointModel:
     @property
     def profile(self) -> Profile:
         own = self.endpoint
-        return Profile(own.model, own.base_url, own.host, own.is_local, own.small, own.effort)
+        return Profile(own.model, own.base_url, own.recipient, own.is_local, own.small, own.effort)
 
     def forecast(self, tokens: int, calls: int, languages: tuple[str, str]) -> Forecast:
         return Forecast()
@@ -112,7 +112,7 @@ class Exchange:
                 f"{model} did not answer within the deadline of {seconds:g} s; "
                 "raise it with --timeout or in Settings."
             )
-        if not self.endpoint.provider.ours:
+        if not (self.endpoint.provider.ours or self.endpoint.provider.ignores_effort):
             message += " A reasoning model answers sooner with a lower reasoning_effort."
         earlier = f" Before that: {self._last_error}" if self._last_error else ""
         return CallError(message + earlier)
@@ -141,6 +141,10 @@ class Exchange:
                 raise error
             backoff = _FIRST_WAIT * 2**attempt * random.uniform(1, 1.25)
             wait = backoff if error.wait is None else error.wait
+            if self.call.soft:
+                allow(deadline, self.call.seconds)
+                if wait > LONGEST_WAIT:
+                    raise _unrelenting(error)
             if error.wait and wait > seconds_left(deadline):
                 raise CallError(f"{error} It asks for a wait of {wait:.0f} s, past the deadline.")
             attempt, self._last_error = attempt + 1, error
@@ -153,7 +157,7 @@ class Exchange:
         while True:
             body = request.body(question)
             try:
-                completion = await self._in_turn(body, deadline)
+                completion = await self._in_turn(request, body, deadline)
                 break
             except CallError as error:
                 if not request.give_way(error, body):
@@ -173,7 +177,7 @@ class Exchange:
                 raise
         if (refusal := request.lowered_by) and (refusal.lasting or refusal.too_long):
             raise refusal  # The cap that it would take leaves no room for an answer.
-        if thinks and request.make_room_to_think():
+        if (thinks or request.is_cramped) and request.make_room_to_think():
             return await self._once(question, request, deadline)
         if thinks and not self.endpoint.provider.ours:
             raise CallError(
@@ -182,13 +186,16 @@ class Exchange:
             )
         raise BadReply("it reached its token limit before it finished")
 
-    async def _in_turn(self, body: dict[str, Any], deadline: asyncio.Timeout) -> "Completion":
+    async def _in_turn(
+        self, request: Request, body: dict[str, Any], deadline: asyncio.Timeout
+    ) -> "Completion":
         """Sends at the endpoint's pace. Neither a wait for it nor a refusal costs the deadline."""
         # Imported here, so that a cached review never pays for it.
         from blindspot.models.endpoint.client import Completion, complete
 
         endpoint, call = self.endpoint, self.call
-        pace, left, told = pace_of(endpoint.base_url), seconds_left(deadline), False
+        pace, told = pace_of(endpoint.base_url), False
+        left = call.seconds if call.soft else seconds_left(deadline)
 
         def answered(headers: Mapping[str, str]) -> None:
             pace.answered(ticket, spacing_in(headers))
@@ -204,7 +211,7 @@ class Exchange:
 
         while True:
             allow(deadline, None)
-            ticket, completion = await pace.turn(), Completion()
+            ticket, completion, refused = await pace.turn(), Completion(), False
             allow(deadline, left)
             if not self._last_error:
                 self.queue.join(deadline, endpoint.host, call.seconds)
@@ -212,7 +219,9 @@ class Exchange:
                 await complete(endpoint, body, completion, answered, heard)
                 return completion
             except CallError as error:
-                if completion.begun or not (error.limited and error.retry and call.waits):
+                refused = not error.lost
+                worth_waiting = error.limited and error.retry and not request.may_overdraw(error)
+                if completion.begun or not (worth_waiting and call.waits):
                     raise
                 if not pace.refused(ticket, endpoint.model, error.wait or _FIRST_WAIT):
                     raise _unrelenting(error) from None
@@ -220,7 +229,7 @@ class Exchange:
                 pace.ended(ticket)
                 self.queue.leave(deadline)
                 tokens = completion.prompt_tokens + completion.completion_tokens
-                if tokens or completion.begun:
+                if tokens or completion.begun or (completion.sent and not refused):
                     call.on_spent(tokens or None)
             if not told:
                 told = True

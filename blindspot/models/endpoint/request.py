@@ -16,6 +16,14 @@ _HOSTED_CAP, _LARGEST_CAP, _LEAST_CAP = 16000, 64000, 500
 # it. It is not stored, since it follows the account's credit and plan.
 _caps: dict[tuple[str, str], int] = {}
 _LEAST_KEPT = 2000
+_largest_served: dict[tuple[str, str], int] = {}
+# A model may take one effort and refuse another. With none set it would think at a middling one.
+_NEAREST_EFFORTS = {
+    "none": ["minimal", "low"],
+    "minimal": ["low"],
+    "xhigh": ["high"],
+    "max": ["xhigh", "high"],
+}
 _CAP_NAMES = ("max_tokens", "max_completion_tokens")
 # How a refusal names each optional part of a request.
 _PARTS = {
@@ -46,26 +54,38 @@ class Request:
 
     def __init__(self, endpoint: Endpoint, small_cap: int, known: set[str]) -> None:
         self._endpoint, self._known = endpoint, set(known)
-        # A model may take one effort and refuse another.
-        self._effort = f"reasoning_effort={endpoint.effort}"
+        self._model = endpoint.base_url, endpoint.model
+        wanted = [endpoint.effort, *_NEAREST_EFFORTS.get(endpoint.effort, [])]
+        self._efforts = {f"reasoning_effort={effort}": effort for effort in wanted if effort}
         self._guess: set[str] = set()
         self._guesses: Iterator[set[str]] | None = None
-        self._usual_cap = _caps.get((endpoint.base_url, endpoint.model), _HOSTED_CAP)
+        self._usual_cap = _caps.get(self._model, _HOSTED_CAP)
         thinks = "small_cap" in known or endpoint.effort not in ("", "none")
         self._cap = small_cap if endpoint.small and not thinks else self._usual_cap
         self.lowered_by: CallError | None = None
+        self._rationed = self._grown = False
 
     @property
     def refused(self) -> set[str]:
         return self._known | self._guess
+
+    @property
+    def is_cramped(self) -> bool:
+        """True if a large model has less room for its reply than it is usually given."""
+        return not self._endpoint.small and self._cap < _HOSTED_CAP
+
+    @property
+    def _effort(self) -> str:
+        """The nearest to the wanted effort that the model has not refused, if any."""
+        return next((one for name, one in self._efforts.items() if name not in self.refused), "")
 
     def body(self, question: Question[Reply]) -> dict[str, Any]:
         endpoint, refused = self._endpoint, self.refused
         body: dict[str, Any] = {"messages": question.messages}
         if "temperature" not in refused:
             body["temperature"] = question.temperature
-        if endpoint.effort and self._effort not in refused:
-            body["reasoning_effort"] = endpoint.effort
+        if self._effort:
+            body["reasoning_effort"] = self._effort
         if "stream" not in refused:
             body["stream"] = True
             if "stream_options" not in refused:
@@ -81,8 +101,21 @@ class Request:
             body["response_format"] = {"type": "json_object"}
         return body if "body" in refused else body | endpoint.provider.body
 
+    def may_overdraw(self, error: CallError) -> bool:
+        """True if the cap alone may be over the minute's tokens, so that no wait would help."""
+        proven = max(_largest_served.get(self._model, 0), _LEAST_KEPT)
+        about_tokens = error.limited and means(error.clues, "token_rate")
+        return about_tokens and self._cap > proven and not self._grown
+
     def give_way(self, error: CallError, body: dict[str, Any]) -> bool:
         """True if there is another form to try."""
+        if self.may_overdraw(error):
+            # Only a guess, so a reply that does not fit may still have more room.
+            self._cap = max(self._cap // 4, _largest_served.get(self._model, 0), _LEAST_KEPT)
+            self._rationed = True
+            return True
+        if error.limited:
+            return False
         if means(error.clues, "some_part"):
             self._guesses = self._guesses or self._ways_to_guess(body)
             self._guess = next(self._guesses, set())
@@ -109,17 +142,23 @@ class Request:
             return False
         if self._endpoint.small:
             self._known.add("small_cap")
-        self._cap = min(max(self._usual_cap, 2 * self._cap), _LARGEST_CAP)
+        least = 0 if self._rationed else self._usual_cap
+        self._cap, self._grown = min(max(least, 2 * self._cap), _LARGEST_CAP), True
         return True
 
     def served(self) -> list[str]:
         """Keeps the cap that worked, and gives the notes for the report."""
+        _largest_served[self._model] = max(self._cap, _largest_served.get(self._model, 0))
         if self.lowered_by and self._cap >= _LEAST_KEPT:
-            _caps[self._endpoint.base_url, self._endpoint.model] = self._cap
+            _caps[self._model] = self._cap
+        elif self._rationed or self._cap > _caps.get(self._model, _LARGEST_CAP):
+            _caps[self._model] = min(_largest_served[self._model], _HOSTED_CAP)
         notes = [note for part, note in _NOTES.items() if part in self.refused]
-        if self._effort in self.refused:
+        if self._efforts and not self._effort:
             notes.append("The model refused that reasoning_effort, so none was set.")
-        if self.lowered_by or self._cap == self._usual_cap < _HOSTED_CAP:
+        elif self._effort != self._endpoint.effort:
+            notes.append(f"The model refused that reasoning_effort, so '{self._effort}' was set.")
+        if self.lowered_by or self._rationed or self._cap == self._usual_cap < _HOSTED_CAP:
             notes.append("The endpoint refused the usual token cap, so a smaller one was set.")
         return notes
 
@@ -141,15 +180,20 @@ class Request:
             return part if body.keys() & self._endpoint.provider.body.keys() else None
         if part not in body:
             return None
-        return self._effort if part == "reasoning_effort" else part
+        return f"{part}={body[part]}" if part == "reasoning_effort" else part
 
     def _ways_to_guess(self, body: dict[str, Any]) -> Iterator[set[str]]:
         """For a refusal that names no part: the fewest first, so that none is lost needlessly."""
         formats = [self._name_of("format", body), "json_object"] * ("response_format" in body)
         ways = product(
             [formats[:count] for count in range(len(set(formats)) + 1)],
-            [[], [self._name_of("reasoning_effort", body)]],
+            [[], list(self._efforts)],
             [[], [self._name_of("temperature", body)]],
         )
         guesses = (frozenset(name for names in way for name in names if name) for way in ways)
-        return map(set, sorted(filter(None, dict.fromkeys(guesses)), key=len))
+        return map(set, sorted(filter(None, dict.fromkeys(guesses)), key=_count_parts))
+
+
+def _count_parts(names: frozenset[str]) -> int:
+    """All the values of one parameter are one part."""
+    return len({name.partition("=")[0] for name in names})
