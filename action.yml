@@ -47,4 +47,7 @@ runs:
         INPUT_COMMENT: ${{ inputs.comment }}
         INPUT_REPO: ${{ inputs.repo }}
         PULL_REQUEST: ${{ github.event.pull_request.number }}
+        SECRETS_WITHHELD: >-
+          ${{ github.event_name == 'pull_request' && (github.actor == 'dependabot[bot]' ||
+          github.event.pull_request.head.repo.full_name != github.repository) }}
         GITHUB_TOKEN: ${{ inputs.github-token }}

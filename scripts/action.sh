@@ -9,8 +9,16 @@ notice() {
 }
 
 [ -n "${PULL_REQUEST:-}" ] || notice "This event has no pull request, so nothing was reviewed."
-[ -n "${INPUT_API_KEY:-}${INPUT_BASE_URL:-}" ] ||
-  notice "No model key is available (forks and Dependabot get none), so nothing was reviewed."
+if [ -z "${INPUT_API_KEY:-}" ] && [ "${INPUT_BASE_URL:-}" != embedded ]; then
+  # An endpoint may need no key, but where secrets are withheld, its key has more likely been too.
+  [ -n "${INPUT_BASE_URL:-}" ] && [ "${SECRETS_WITHHELD:-}" != true ] ||
+    notice "No model key is available (forks and Dependabot get none), so nothing was reviewed."
+fi
+
+# setup-python's builds for Linux look for libpython where GitHub's own runners keep it.
+if [ -n "${PYTHON:-}" ]; then
+  export LD_LIBRARY_PATH="$(dirname "$(dirname "$PYTHON")")/lib${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}"
+fi
 
 # Away from any checkout, so that none of the pull request's modules or settings are loaded.
 work=$(mktemp -d "$RUNNER_TEMP/blindspot.XXXXXX") && cd "$work" || notice "No folder to work in."

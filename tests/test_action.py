@@ -16,7 +16,8 @@ from tests.mock_github import MockGitHub
 # Stands in for `python -m venv` and for pip, whose arguments it notes.
 PYTHON = """#!/bin/sh
 case "$2" in
-  venv) mkdir -p venv/bin; cp "$0" venv/bin/python; cp "{folder}/blindspot" venv/bin ;;
+  venv) echo "$LD_LIBRARY_PATH" >"{folder}/libraries"
+    mkdir -p venv/bin; cp "$0" venv/bin/python; cp "{folder}/blindspot" venv/bin ;;
   pip) echo "$@" >>"{folder}/pip"; [ -z "$PIP_FAILS" ] ;;
   *) exec "{python}" "$@" ;;
 esac
@@ -96,6 +97,7 @@ def action(github, endpoint, tmp_path, absent):
     ("variables", "expected"),
     [
         ({"INPUT_API_KEY": "", "INPUT_BASE_URL": ""}, "No model key"),
+        ({"INPUT_API_KEY": "", "SECRETS_WITHHELD": "true"}, "No model key"),
         ({"PIP_FAILS": "1"}, "could not be installed"),
         ({}, "was skipped"),
     ],
@@ -129,6 +131,11 @@ def test_pr_needs_nothing_that_is_left_out(action, github, endpoint, absent, tmp
 def test_the_embedded_model_gets_the_whole_product(action, tmp_path):
     action(INPUT_BASE_URL="embedded", PIP_FAILS="1")
     assert (tmp_path / "pip").read_text().endswith(f"check {ROOT}\n")
+
+
+def test_python_finds_its_library_wherever_it_is_installed(action, tmp_path):
+    action(PIP_FAILS="1", LD_LIBRARY_PATH="/other")
+    assert (tmp_path / "libraries").read_text() == f"{tmp_path.parent}/lib:/other\n"
 
 
 def test_what_is_installed_stays_small():

@@ -11,6 +11,7 @@ from blindspot import Settings, review
 from blindspot.core import network
 from blindspot.evidence import web
 from tests.mock_endpoint import DRAFT, Loopback, QuietHandler, respond
+from tests.mock_github import MockGitHub
 
 
 @pytest.fixture(autouse=True)
@@ -43,6 +44,16 @@ def test_a_socks_proxy_is_used(endpoint, monkeypatch, scheme):
         proxy.endpoint, proxy.tunnels = endpoint, 0
         monkeypatch.setenv("ALL_PROXY", proxy.origin.replace("http", scheme))
         assert review(DRAFT).status == "complete" and proxy.tunnels == 3
+
+
+def test_github_is_reached_through_the_proxy_too(endpoint, cli, monkeypatch):
+    with Loopback(Socks) as proxy, MockGitHub({}) as github:
+        proxy.endpoint, proxy.tunnels = github, 0
+        monkeypatch.setenv("GITHUB_API_URL", github.origin)
+        monkeypatch.setenv("ALL_PROXY", proxy.origin.replace("http", "socks"))
+        assert cli("pr", "acme/api", 7)[0] == 0 and proxy.tunnels
+        monkeypatch.setenv("ALL_PROXY", proxy.origin.replace("http", "gopher"))
+        assert "proxy's address cannot be used" in cli("pr", "acme/api", 7)[2]
 
 
 @pytest.mark.parametrize("scheme", ["http", "https"])

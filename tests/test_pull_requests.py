@@ -1,5 +1,4 @@
 import base64
-import random
 import re
 import shutil
 import zlib
@@ -9,6 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from blindspot.core.report import put_aside
+from blindspot.core.text import printable
 from blindspot.draft.discovery import is_changed_draft
 from blindspot.draft.exclusions import REPORT_END, REPORT_START
 from blindspot.export.carried import read_entries
@@ -16,8 +16,9 @@ from blindspot.github import block
 from blindspot.service import stored
 from blindspot.triage.standing import Standing
 from tests.conftest import titles
-from tests.mock_endpoint import DRAFT, error, keep_all, point, respond, stream
+from tests.mock_endpoint import DRAFT, error, respond
 from tests.mock_github import MockGitHub
+from tests.test_carried import hidden_words, states_in
 from tests.test_markdown import hostile, report_saying
 
 PATH = "docs/adr/0001 redis.md"
@@ -116,13 +117,14 @@ def test_a_state_edited_into_nonsense_holds_nothing():
     report = report_saying("x")
     twice = report.but(set_aside=[put_aside(report.findings[0].but(number=1), "generic")])
     for edited in (report.but(status="skipped"), twice):
-        assert not read_entries(block.render({PATH: Standing(report=edited)}, {}, 60_000))
+        assert not read_entries(block.render({PATH: Standing(report=edited)}, {})[0])
 
 
 @given(hostile)
 def test_state_round_trips_whatever_it_says(text):
-    entries = {f"adr/{text}": Standing(report=report_saying(text).but(key="k"), passages=["a"])}
-    assert read_entries(block.render(entries, {}, 60_000)) == entries
+    blocks = block.render({f"adr/{text}": Standing(report=report_saying(text))}, {})
+    (entry,) = read_entries(blocks[0]).values()
+    assert titles(entry.report.findings) == [printable(f"T{text}")] * 4
 
 
 @given(st.lists(st.sampled_from(["a", "\n", "\r\n", "```", REPORT_START, " "])).map("".join))
@@ -187,22 +189,20 @@ def test_decisions_that_were_only_moved_cost_nothing(pr, github, endpoint):
     assert pr()[0] == 0 and github.body.count("### Draft") == 1
 
 
-@pytest.mark.parametrize(("words", "calls"), [(60, 0), (180, 3)])
-def test_a_shortened_block_is_whole_again_when_there_is_room(pr, github, endpoint, words, calls):
-    def long(prompt):
-        noise = random.Random(prompt).randbytes
-        texts = (" ".join(noise(4).hex().upper() for _ in range(words)) for _ in range(5))
-        return {
-            "findings": [point(f"Point {n}", f"{text} The end.") for n, text in enumerate(texts)]
-        }
-
-    endpoint.script = {"da": stream(long), "judge": stream(keep_all)}
-    github.files = {f"adr/{n}.md": f"{DRAFT}\nNumber {n}." for n in range(14)}
-    assert pr()[0] == 0 and "shortened" in github.body
-    github.files, before = {"adr/3.md": github.files["adr/3.md"]}, len(endpoint.calls)
+@pytest.mark.parametrize("failing", [False, True])
+def test_a_sentence_that_was_removed_is_published_nowhere(pr, github, endpoint, failing):
     pr()
-    assert "shortened" not in github.body and github.body.count("The end.") == 5
-    assert len(endpoint.calls) - before == calls
+    assert "with no expiry" in github.body
+    github.body = github.body.replace("- [ ]", "- [x]", 1)
+    github.files[PATH] = DRAFT.replace("with no expiry", "for a day")
+    endpoint.intercept = lambda request: error(401, "No") if failing else None
+    pr()
+    assert "with no expiry" not in github.body + str(states_in(github.body))
+    assert not hidden_words(github.body) and github.body.count("- [x]") == 1
+    assert ("from an earlier review" in github.body) == failing
+    endpoint.intercept, before = lambda request: None, len(endpoint.calls)
+    pr()
+    assert (len(endpoint.calls) > before) == failing and github.body.count("- [x]") == 1
 
 
 def test_a_report_pasted_by_hand_goes_on_with_no_call(pr, github, endpoint, cli, tmp_path):
@@ -259,3 +259,29 @@ def test_a_colleague_takes_the_triage_in_and_a_conflict_changes_nothing(
     )
     assert "another draft" in cli("import", draft_file, "--report", "pasted.md")[2]
     assert "no whole Blind-spot Report" in cli("import", "--report", draft_file)[2]
+
+
+@pytest.mark.parametrize("refused", [(), ("/compare/",)])
+def test_a_draft_beyond_the_files_that_github_lists_keeps_its_dismissal(pr, github, refused):
+    pr()
+    github.body = github.body.replace("- [ ]", "- [x]", 1)
+    github.files["rfcs/0002.md"] = DRAFT.replace("Keep sessions", "Hold logins")
+    github.most_files, github.refused = 100, refused
+    code, _, err = pr()
+    assert github.body.count("- [x]") == 1
+    if refused:
+        assert code == 2 and "did not list 54" in err and "did not list 54" in github.body
+    else:
+        assert code == 0 and "Hold logins" in github.body and "did not list" not in github.body
+
+
+@pytest.mark.parametrize("flags", [(), ("--comment",)])
+def test_a_renamed_repository_is_written_to(cli, github, flags):
+    code, out, _ = cli("pr", "acme/old", 7, *flags)
+    assert code == 0 and out.strip() in (github.comments[0]["body"] if flags else github.body)
+
+
+def test_a_write_is_not_repeated_on_another_host(cli, github):
+    with MockGitHub({}) as other:
+        github.writes_go_to = other.origin
+        assert cli("pr", "acme/old", 7)[0] == 2 and other.writes == 0

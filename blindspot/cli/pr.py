@@ -25,5 +25,13 @@ def run(options: Namespace) -> int:
             options.dry_run,
         )
     finally:
-        sys.stdout.write(pull.text)
-    return batch.exit_code or (3 if pull.skipped else 2 if pull.unread else 0)
+        sys.stdout.write("\n".join(pull.posting.blocks))
+        for warning in pull.posting.warnings:
+            print(warning, file=sys.stderr)
+    if pull.unlisted:
+        print(
+            f"GitHub did not list {pull.unlisted} of the changed files, so a draft may have been "
+            "missed; run again, or split the pull request.",
+            file=sys.stderr,
+        )
+    return batch.exit_code or (3 if pull.skipped else 2 if pull.unread or pull.unlisted else 0)

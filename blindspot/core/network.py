@@ -3,7 +3,7 @@
 import functools
 import os
 import ssl
-from typing import Any
+from typing import Any, TypeVar
 from urllib.parse import urlsplit
 from urllib.request import getproxies, proxy_bypass
 
@@ -11,6 +11,8 @@ import httpx2
 
 _LOOPBACK = ("localhost", "127.0.0.1", "::1")
 _SCHEMES = ("http", "https", "socks5", "socks5h")
+
+_Client = TypeVar("_Client", httpx2.Client, httpx2.AsyncClient)
 
 
 class NetworkError(Exception):
@@ -23,11 +25,20 @@ class NetworkError(Exception):
 
 def client_for(url: str, **options: Any) -> httpx2.AsyncClient:
     """It follows no redirect, and reaches this machine without a proxy."""
+    return _client(httpx2.AsyncClient, url, options)
+
+
+def blocking_client_for(url: str, **options: Any) -> httpx2.Client:
+    """As `client_for`, for code that is not asynchronous."""
+    return _client(httpx2.Client, url, options)
+
+
+def _client(kind: type[_Client], url: str, options: dict[str, Any]) -> _Client:
     # Plain HTTP needs no certificates, so a wrong setting for them is no obstacle to it.
     variables = ("SSL_CERT_FILE", "SSL_CERT_DIR") if urlsplit(url).scheme == "https" else ()
     verify = _certificates(*(os.environ.get(name, "") for name in variables))
     try:
-        return httpx2.AsyncClient(verify=verify, **_route(url), **options)
+        return kind(verify=verify, **_route(url), **options)
     except ImportError:
         raise NetworkError(
             "A SOCKS proxy is set, and its library is missing; run `pip install socksio`."

@@ -1,74 +1,301 @@
 """The state that a Markdown report carries, so that its triage can go on elsewhere.
 
-It is JSON, compressed, in a hidden comment. Anyone who can edit the text can forge it, so what is
-read back is size-limited, validated, and only ever shown as untrusted text.
+It is JSON, compressed, in a hidden comment. The classes here list all that it may hold, and none
+has a field of plain text: a `_Hash` hides what it is given, and a `_Text` keeps only as much of it
+as the visible report has shown. Anyone who can edit the report can forge its state, so what is read
+back is size-limited, validated, and only ever shown as untrusted text.
 """
 
 import base64
 import re
 import zlib
 from contextlib import suppress
-from pathlib import PurePosixPath, PureWindowsPath
-from typing import Literal, TypeVar
+from datetime import date
+from typing import Annotated, Any, Literal
 
-from blindspot.core.report import Finding, Frozen, Report, by_id
-from blindspot.core.text import digest, shorten
+from pydantic import AfterValidator, Field, TypeAdapter, ValidationInfo
+
+from blindspot.core.constitution import constitution
+from blindspot.core.report import (
+    Actionability,
+    Actor,
+    CriticName,
+    Finding,
+    Frozen,
+    NodeName,
+    Reason,
+    Report,
+    SetAside,
+    Severity,
+    Status,
+    TriageState,
+)
+from blindspot.core.text import digest, printable, shorten
+from blindspot.core.words import LABELS, Words
 from blindspot.draft.exclusions import report_spans
-from blindspot.export.paths import without_local_paths
-from blindspot.triage.decisions import Verb, decided
+from blindspot.triage.decisions import Verb, decided, last_number
 from blindspot.triage.standing import Standing, from_version_1
 
 _STATE = re.compile(r"^<!-- blindspot:state ([A-Za-z0-9+/=]+) -->", re.M)
 _TICK = re.compile(r"^[-*] \[([ xX])\] .*<!-- blindspot:finding (\w+) -->", re.M)
 _MOST_BYTES = 2_000_000
 
-_Kind = TypeVar("_Kind", bound=Finding)
+
+class Shown:
+    """A record of the texts that a report shows, and of how much of each."""
+
+    def __init__(self) -> None:
+        self._parts: dict[str, str] = {}
+
+    def add(self, text: str, length: int | None = None) -> str:
+        """The part of `text` that fits `length`, which the caller must then show."""
+        part = printable(text) if length is None else shorten(printable(text), length)
+        self._parts[text] = max(part, self.part_of(text), key=len)
+        return part
+
+    def part_of(self, text: str) -> str:
+        return self._parts.get(text, "")
+
+
+def hashed(text: str) -> str:
+    """A hash that stands for `text`. A hash, or nothing, stands for itself."""
+    return text if re.fullmatch(r"([0-9a-f]{8,64})?", text) else _tag(text)
+
+
+def _as_shown(text: str, info: ValidationInfo) -> str:
+    """When a state is written, the context is its report's `Shown`. Reading has none."""
+    return info.context.part_of(text) if info.context else text
+
+
+def _if_known(name: str) -> str:
+    return name if name in LABELS or name in constitution() else ""
+
+
+def _if_commit(text: str) -> str | None:
+    return text if re.fullmatch(r"[0-9a-f]{3,64}", text) else None
+
+
+def _without_blanks(items: list[Any]) -> list[Any]:
+    return list(filter(None, items))
+
+
+_Text = Annotated[str, AfterValidator(_as_shown)]
+_Texts = Annotated[list[_Text], AfterValidator(_without_blanks)]
+_Hash = Annotated[str, AfterValidator(hashed)]
+_Label = Annotated[str, AfterValidator(_if_known)]
+_Commit = Annotated[str, AfterValidator(_if_commit)]
+
+
+class _Quote(Frozen):
+    line: int
+    quote: _Text
+
+
+_QuoteIfShown = Annotated[_Quote, AfterValidator(lambda one: one if one.quote else None)]
+
+
+class _Reference(_Quote):
+    path: _Text
+
+
+class _Citation(Frozen):
+    title: _Text
+    link: _Text
+    passage: _QuoteIfShown | None = None
+
+
+class _Terms(Frozen):
+    reason: _Text = ""
+    owner: _Text = ""
+    look_again: date | None = None
+    warning_sign: _Text = ""
+
+
+class _Triage(Frozen):
+    state: TriageState = "open"
+    reason: _Text = ""
+    judged_severity: Severity | None = None
+    change: Literal["new", "still_open", "addressed"] | None = None
+    addressed_by: _QuoteIfShown | None = None
+    resolution: Literal["fixed", "admitted"] | None = None
+    acceptance: _Terms | None = None
+    by: Actor | None = None
+    restored: bool = False
+    entry: _Hash = ""
+
+
+class _Finding(Frozen):
+    """`reason` says why it was set aside, if it was."""
+
+    id: _Hash
+    number: int
+    sources: list[CriticName]
+    category: _Label
+    title: _Text
+    evidence: _Text
+    suggested_action: _Text
+    reworded: bool = False
+    severity: Severity
+    actionability: Actionability = "monitor"
+    rated: bool = True
+    judged: bool = True
+    dedupe_group: _Hash
+    anchor: _QuoteIfShown | None = None
+    former_quote: _Hash = ""
+    citations: Annotated[
+        list[_Citation], AfterValidator(lambda given: [one for one in given if one.link])
+    ] = []
+    references: Annotated[
+        list[_Reference], AfterValidator(lambda given: [one for one in given if one.path])
+    ] = []
+    check: Literal["confirmed", "unchecked"] = "unchecked"
+    searches: _Texts = []
+    commit: _Commit | None = None
+    triage: _Triage = _Triage()
+    reason: Reason | None = None
+
+
+class _Node(Frozen):
+    state: Literal["done", "cached", "failed", "skipped"]
+    model: _Text
+    error: _Text | None = None
+    notes: _Texts = []
+
+
+class _Repository(Frozen):
+    name: _Text
+    folder: _Text = ""
+    commit: _Commit | None = None
+    files: _Texts = []
+
+
+class Entry(Frozen):
+    """One draft's state. `last_number` is the highest that a finding of it has ever had."""
+
+    path: _Text
+    key: _Hash
+    draft_hash: _Hash
+    title: _Text | None
+    status: Status
+    language: Literal["en", "ja", "other"]
+    summary: _Text = ""
+    findings: list[_Finding]
+    last_number: int
+    nodes: dict[NodeName, _Node]
+    perspectives: list[_Label]
+    seed: int
+    queries: _Texts = []
+    repository: _Repository | None = None
+    warnings: _Texts = []
+    passages: list[_Hash] = []
+    lines: list[int] = []
+    baseline: list[_Hash] | None = None
+    settled: bool = True
+    provisional: list[_Hash] = []
+    shortened_for: int = 0
 
 
 class _State(Frozen):
+    version: Literal[3]
+    drafts: list[Entry]
+
+
+class _OldState(Frozen):
     version: Literal[1, 2] = 1
     drafts: dict[str, Standing]
 
 
-def state_comment(entries: dict[str, Standing], length: int | None = None) -> str:
-    """`entries` go by their drafts' paths. With a `length`, each piece of wording is cut to it."""
-    drafts = {path: _public(entry) for path, entry in entries.items()}
-    if length:
-        drafts = {path: _cut(entry, length, len(drafts)) for path, entry in drafts.items()}
-    state = _State(version=2, drafts=drafts).model_dump_json(exclude_defaults=True)
+_ANY_STATE = TypeAdapter[_State | _OldState](
+    Annotated[_State | _OldState, Field(union_mode="left_to_right")]
+)
+
+
+def published_aside(report: Report) -> list[SetAside]:
+    """The findings that were listed once and may return. A withdrawn one was taken back."""
+    return [one for one in report.set_aside if one.number and one.reason != "withdrawn"]
+
+
+def entry_of(standing: Standing, path: str, shown: Shown) -> Entry:
+    """What a report that has shown `shown` may carry of `standing`."""
+    report = standing.report
+    findings = [*report.findings, *published_aside(report)]
+    own = {
+        "path": path,
+        "findings": [f.model_dump() | {"reworded": bool(f.original)} for f in findings],
+        "last_number": last_number(report),
+        "provisional": [key for key in standing.provisional if key in {f.id for f in findings}],
+    }
+    fields = standing.model_dump(include=set(Entry.model_fields)) | report.model_dump() | own
+    return Entry.model_validate(fields, context=shown)
+
+
+def standing_of(entry: Entry) -> Standing:
+    """A reworded finding has its own words as the `original`, since the model's do not travel."""
+    findings = [f.model_dump() for f in entry.findings]
+    findings = [f | {"original": f} if f["reworded"] else f for f in findings]
+    if entry.last_number > max((f.number for f in entry.findings), default=0):
+        findings.append(_number_holder(entry))
+    lists = {
+        "findings": [f for f in findings if not f["reason"]],
+        "set_aside": [f for f in findings if f["reason"]],
+    }
+    fields = entry.model_dump()
+    return Standing.model_validate(fields | {"report": fields | lists})
+
+
+def _number_holder(entry: Entry) -> dict[str, Any]:
+    """Stands in for a withdrawn finding, so that its number is not given out again."""
+    key = _tag("withdrawn", str(entry.last_number))
+    return {
+        **{"id": key, "dedupe_group": key, "number": entry.last_number, "reason": "withdrawn"},
+        **{"title": Words(entry.language).label("withdrawn"), "evidence": ""},
+        **{"suggested_action": "", "sources": [], "category": "own", "severity": "low"},
+    }
+
+
+def state_comment(entries: list[Entry]) -> str:
+    state = _State.model_construct(version=3, drafts=entries).model_dump_json(exclude_defaults=True)
     packed = base64.b64encode(zlib.compress(state.encode(), 9)).decode()
     return f"<!-- blindspot:state {packed} -->"
 
 
 def tick_comment(report: Report, finding: Finding) -> str:
-    return f"<!-- blindspot:finding {_tag(_public_key(report.key), finding.id)} -->"
+    return f"<!-- blindspot:finding {_tag(hashed(report.key), hashed(finding.id))} -->"
 
 
 def read_entries(text: str) -> dict[str, Standing]:
-    """What each report in the text holds, with its ticks applied. A damaged one holds nothing."""
+    """What each report in the text holds, with its ticks applied. A damaged one holds nothing.
+
+    The entries go by their drafts' paths, or by a hash where a draft had none.
+    """
     lines, entries = text.split("\n"), dict[str, Standing]()
     for start, end in report_spans(lines)[:200]:
         if found := _STATE.search("\n".join(lines[start:end])):
             with suppress(ValueError, zlib.error):
                 data = zlib.decompressobj().decompress(base64.b64decode(found[1]), _MOST_BYTES)
-                state = _State.model_validate_json(data)
-                for path, entry in state.drafts.items():
-                    if _is_sound(entry.report):
-                        entries[path] = from_version_1(entry) if state.version == 1 else entry
+                held = _standings(_ANY_STATE.validate_json(data))
+                entries |= {path: one for path, one in held.items() if _is_sound(one.report)}
     return with_ticks(entries, text)
+
+
+def _standings(state: _State | _OldState) -> dict[str, Standing]:
+    if isinstance(state, _State):
+        return {one.path or one.draft_hash[:12]: standing_of(one) for one in state.drafts}
+    if state.version == 1:
+        return {path: from_version_1(one) for path, one in state.drafts.items()}
+    return state.drafts
 
 
 def with_ticks(entries: dict[str, Standing], text: str) -> dict[str, Standing]:
     ticks = {tag: box != " " for box, tag in _TICK.findall(text)}
     result = {}
     for path, entry in entries.items():
+        key = entry.report.key
         for finding in entry.report.findings:
             dismissed = finding.triage.state == "dismissed"
-            # Format 1 left the document's key out of a tag.
-            ticked = ticks.get(
-                _tag(entry.report.key, finding.id), ticks.get(_tag(finding.id), dismissed)
-            )
-            if ticked != dismissed:
+            # The tags of formats 3, 2 and 1.
+            tags = _tag(hashed(key), hashed(finding.id)), _tag(key, finding.id), _tag(finding.id)
+            if next((ticks[tag] for tag in tags if tag in ticks), dismissed) != dismissed:
                 verb: Verb = "reopen" if dismissed else "dismiss"
                 entry = entry.with_finding(decided(finding, verb, by="pull_request"))
         result[path] = entry
@@ -83,44 +310,3 @@ def _is_sound(report: Report) -> bool:
 
 def _tag(*names: str) -> str:
     return digest(*names)[:10]
-
-
-def _public_key(key: str) -> str:
-    """A folder run's key is a path on its author's machine."""
-    is_path = PurePosixPath(key).is_absolute() or PureWindowsPath(key).is_absolute()
-    return _tag(key) if is_path else key
-
-
-def _public(entry: Standing) -> Standing:
-    """Without replies, local paths, code excerpts, or what no later run needs."""
-
-    def public(finding: _Kind) -> _Kind:
-        return finding.but(excerpts={}, exchanges=[])
-
-    report = without_local_paths(entry.report)
-    report = report.but(
-        key=_public_key(report.key),
-        findings=list(map(public, report.findings)),
-        set_aside=[public(finding) for finding in report.set_aside if finding.number],
-        repository=report.repository and report.repository.but(lookups=[]),
-    )
-    own = {name: getattr(entry, name) for name in Standing.model_fields}  # A Review holds more.
-    kept = [key for key in entry.provisional if key in by_id(report)]
-    return Standing(**own).but(report=report, provisional=kept)
-
-
-def _cut(entry: Standing, length: int, drafts: int) -> Standing:
-    def cut(finding: _Kind) -> _Kind:
-        anchor = finding.anchor
-        return finding.but(
-            evidence=shorten(finding.evidence, length),
-            suggested_action=shorten(finding.suggested_action, length // 2),
-            anchor=anchor and anchor.but(quote=anchor.quote[: length // 2]),
-            references=finding.references[:1],
-        )
-
-    report = entry.report
-    short = report.but(
-        findings=list(map(cut, report.findings)), set_aside=list(map(cut, report.set_aside))
-    )
-    return entry if short == report else entry.but(report=short, shortened_for=drafts)

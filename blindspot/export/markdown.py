@@ -2,8 +2,10 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
+from pathlib import PureWindowsPath
 
 from blindspot.core.report import (
+    Anchor,
     Citation,
     Finding,
     Reference,
@@ -16,7 +18,14 @@ from blindspot.core.report import (
 from blindspot.core.text import shorten
 from blindspot.core.words import STATUS_NOTES, Words
 from blindspot.draft.exclusions import REPORT_END, REPORT_START
-from blindspot.export.carried import state_comment, tick_comment
+from blindspot.export.carried import (
+    Entry,
+    Shown,
+    entry_of,
+    published_aside,
+    state_comment,
+    tick_comment,
+)
 from blindspot.export.paths import without_local_paths
 from blindspot.export.safe import cited, line_link, safe, web_link, whole_path
 from blindspot.triage.standing import Standing
@@ -28,19 +37,27 @@ _DOTS = {"critical": "🔴", "high": "🟠", "medium": "🔵", "low": "⚪"}
 
 @dataclass(frozen=True)
 class Size:
-    """The length of each detail, next step and title, and of the wording in the hidden state."""
+    """The length of each detail, next step and title."""
 
     detail: int = 2000
     step: int = 2000
     title: int = 160
-    state: int | None = None
 
 
-# Tried in turn. What is shown gives way first, since the state is what can bring it back.
+# Tried in turn.
 _SIZES = [
-    *(Size(), Size(600, 600), Size(250, 250), Size(0, 160), Size(0, 0)),
-    *(Size(0, 0, 160, 160), Size(0, 0, 60, 80), Size(0, 0, 12, 24)),
+    *(Size(), Size(600, 600), Size(250, 250), Size(80, 160), Size(0, 160)),
+    *(Size(0, 0), Size(0, 0, 60), Size(0, 0, 12)),
 ]
+
+
+@dataclass(frozen=True)
+class Part:
+    """What a block shows of one draft, and the state that goes with it, if any."""
+
+    text: str
+    entry: Entry | None = None
+    shortened: bool = False
 
 
 def to_markdown(
@@ -50,34 +67,31 @@ def to_markdown(
     limit: int = DEFAULT_LIMIT,
 ) -> str:
     """`shown` is the filtered list, if there is one. Only a whole report carries its state."""
-    report = standing.report
-    is_whole = report.status != "skipped" and (shown is None or len(shown) == len(report.findings))
-    name = "" if ".." in path.split("/") else path  # It would name a folder outside the project.
-    entries = {name or report.draft_hash[:12]: standing} if is_whole else {}
-
-    def build(size: Size) -> str:
-        return block([Section(report, size).text(shown)], entries, size, report.language)
-
-    return fitted(build, limit)
+    language = standing.report.language
+    if ".." in path.split("/") or PureWindowsPath(path).anchor:
+        path = ""  # It would name a folder outside the project.
+    part = fitted(lambda size: Section(standing, size, path).part(shown), limit, language)
+    return block([part], language)
 
 
-def fitted(build: Callable[[Size], str], limit: int) -> str:
-    """Details give way before titles do, and a finding never does."""
+def fitted(build: Callable[[Size], Part], limit: int, language: str) -> Part:
+    """The fullest part whose block fits. Details give way before titles, and no finding does."""
     for size in _SIZES:
-        if len(text := build(size)) <= limit:
+        if len(block([part := build(size)], language)) <= limit:
             break
-    return text
+    return part
 
 
-def block(parts: list[str], entries: dict[str, Standing], size: Size, language: str) -> str:
+def block(parts: list[Part], language: str) -> str:
     t = Words(language)
+    entries = [part.entry for part in parts if part.entry]
     notes = [t("This is advice from a model, not a gate. A person decides.")]
-    if any(any(map(is_undecided, entry.report.findings)) for entry in entries.values()):
+    if any(f.triage.state == "open" and not f.reason for one in entries for f in one.findings):
         notes.append(t("Tick a finding to dismiss it."))
-    if size != _SIZES[0] or any(entry.shortened_for for entry in entries.values()):
+    if any(part.shortened for part in parts):
         notes.append(t("Details were shortened to fit."))
-    state = f"\n\n{state_comment(entries, size.state)}" if entries else ""
-    body = "\n\n".join(parts)
+    state = f"\n\n{state_comment(entries)}" if entries else ""
+    body = "\n\n".join(part.text for part in parts)
     return (
         f"{REPORT_START}\n## Blind-spot Report\n\n{body}\n\n<sub>{' '.join(notes)}</sub>{state}\n"
         f"{REPORT_END}\n"
@@ -85,22 +99,39 @@ def block(parts: list[str], entries: dict[str, Standing], size: Size, language: 
 
 
 class Section:
-    """One draft's part of a report. `site` is the repository's address, for links to its lines."""
+    """One draft's part of a report. Its state holds only text that went through `_shown`.
 
-    def __init__(self, report: Report, size: Size, site: str = "") -> None:
-        self.report, self.t = without_local_paths(report), Words(report.language)
-        self.size, self.site = size, site
+    `site` is given in a pull request: it is the repository's address, for links to its lines.
+    There, the draft's `path` stands in the heading.
+    """
 
-    def text(self, shown: list[Finding] | None = None, path: str = "") -> str:
+    def __init__(self, standing: Standing, size: Size, path: str, site: str | None = None) -> None:
+        report = without_local_paths(standing.report)
+        self.t = t = Words(report.language)
+        nodes = {name: n.but(notes=list(map(t, n.notes))) for name, n in report.nodes.items()}
+        self.report = report.but(nodes=nodes)
+        shortened_for = max(standing.shortened_for, 0 if size == Size() else 1)
+        self.standing = standing.but(report=self.report, shortened_for=shortened_for)
+        self.size, self.path, self.site, self._shown = size, path, site, Shown()
+
+    def part(self, shown: list[Finding] | None = None, notice: str = "") -> Part:
+        """`shown` is the filtered list, if there is one. `notice` is Markdown for the top."""
+        findings = [f for f in self.report.findings if shown is None or f in shown]
+        is_whole = self.report.status != "skipped" and findings == self.report.findings
+        text = self._text(findings, published_aside(self.report) if is_whole else [], notice)
+        entry = entry_of(self.standing, self.path, self._shown) if is_whole else None
+        return Part(text, entry, bool(self.standing.shortened_for))
+
+    def _text(self, findings: list[Finding], aside: list[SetAside], notice: str) -> str:
         report, t = self.report, self.t
-        findings = [f for f in report.findings if shown is None or f in shown]
         waiting = list(filter(is_undecided, findings))
         accepted = [f for f in findings if is_open(f) and not is_undecided(f)]
         closed = [f for f in findings if not is_open(f)]
-        parts = [heading(t, shorten(report.title or "", self.size.title), path)]
-        parts += self._warnings()
+        path = "" if self.site is None else self._shown.add(self.path)
+        parts = [heading(t, self._shown.add(report.title or "", Size().title), path), notice]
+        parts += self.warnings()
         if report.summary and self.size.step:
-            parts.append(f"**{t('Summary')}:** {safe(report.summary)}")
+            parts.append(f"**{t('Summary')}:** {self._cut(report.summary)}")
         parts.append(f"**{t.tally(report)}**")
         if len(findings) != len(report.findings):
             filtered = "Filtered: {shown} of {total} findings are shown."
@@ -108,29 +139,33 @@ class Section:
         parts.append("\n".join(map(self._task, waiting)))
         if accepted:
             parts += [f"#### {t('Accepted risks')}", "\n".join(map(self._risk, accepted))]
-        details = [*map(self._details, waiting + accepted), self._answered()] * bool(
-            self.size.detail
-        )
+        details = [*self._all_details(waiting + accepted), self._answered()]
         parts.append(_fold(t("Details"), [*details, self._how_it_was_made()]))
         if closed:
             name = t("Fixed or dismissed ({count})", count=len(closed))
-            parts.append(_fold(name, ["\n".join(map(self._closed, closed))]))
+            lines = "\n".join(map(self._closed, closed))
+            parts.append(_fold(name, [lines, *self._all_details(closed)]))
+        if aside:
+            name = t("Listed earlier, and now set aside ({count})", count=len(aside))
+            lines = "\n".join(f"- **{self._name(f)}** · {t.label(f.reason)}" for f in aside)
+            parts.append(_fold(name, [lines, *self._all_details(aside)]))
         return "\n\n".join(filter(None, parts))
 
-    def _cut(self, text: str | None, length: int) -> str:
-        return safe(shorten(text or "", length))
+    def _cut(self, text: str | None, length: int | None = None) -> str:
+        """As much of the text as fits, safe to show, and noted as shown."""
+        return safe(self._shown.add(text or "", length))
 
     def _name(self, finding: Finding) -> str:
         return f"{finding.number}. {self._cut(finding.title, self.size.title)}"
 
-    def _warnings(self) -> Iterator[str]:
+    def warnings(self) -> Iterator[str]:
         report, t = self.report, self.t
         if report.status in STATUS_NOTES:
             errors = {name: node.error for name, node in report.nodes.items() if node.error}
-            causes = (f"- {t.label(name)}: {safe(error)}" for name, error in errors.items())
+            causes = (f"- {t.label(name)}: {self._cut(error)}" for name, error in errors.items())
             yield "> ⚠️ " + "\n> ".join([f"**{t(STATUS_NOTES[report.status])}**", *causes])
         for warning in report.warnings:
-            yield f"> ⚠️ {safe(warning)}"
+            yield f"> ⚠️ {self._cut(warning)}"
 
     def _task(self, finding: Finding) -> str:
         t = self.t
@@ -138,13 +173,16 @@ class Section:
         labels = [t.label("new") * (finding.triage.change == "new"), safe(t.author(finding))]
         labels.append(t("Reopened by an agent") * (finding.triage.by == "agent"))
         first = " · ".join([f"{severity}**{self._name(finding)}**", *filter(None, labels)])
-        places = [t("Line {line}", line=finding.anchor.line)] if finding.anchor else []
+        second = self._next_step(finding) if self.size.step else ""
+        below = f"<br>{second}" if second else ""
+        return f"- [ ] {first}{below} {tick_comment(self.report, finding)}"
+
+    def _next_step(self, finding: Finding) -> str:
+        places = [self.t("Line {line}", line=finding.anchor.line)] if finding.anchor else []
         places += map(self._place(finding), finding.references[:1])
         # A small model gives no next step, and its title alone is only a topic.
         step = self._cut(finding.suggested_action or finding.evidence, self.size.step)
-        second = " ".join(filter(None, [step, f"<sub>{' · '.join(places)}</sub>" * bool(places)]))
-        below = f"<br>{second}" if second and self.size.step else ""
-        return f"- [ ] {first}{below} {tick_comment(self.report, finding)}"
+        return f"{step} <sub>{' · '.join(places)}</sub>".lstrip() if places else step
 
     def _risk(self, finding: Finding) -> str:
         t, length = self.t, self.size.step or self.size.title
@@ -158,9 +196,11 @@ class Section:
 
     def _closed(self, finding: Finding) -> str:
         t, triage = self.t, finding.triage
-        proof = triage.addressed_by
-        why = triage.reason or (proof and f"“{proof.quote}” ({t('Line {line}', line=proof.line)})")
-        said = f": {self._cut(why, self.size.detail or self.size.title)}" if why else ""
+        length = self.size.detail or self.size.title
+        why = self._cut(triage.reason, length)
+        if not why and (proof := triage.addressed_by):
+            why = f"“{self._cut(proof.quote, length)}” ({t('Line {line}', line=proof.line)})"
+        said = f": {why}" if why else ""
         by = f" <sub>{t.decider(finding)}</sub>" if t.decider(finding) else ""
         line = f"~~{self._name(finding)}~~ · {t.severity(finding)} · {t.state(finding)}{said}{by}"
         if triage.state == "dismissed":
@@ -169,11 +209,15 @@ class Section:
 
     def _place(self, finding: Finding) -> Callable[[Reference], str]:
         def place(reference: Reference) -> str:
+            self._shown.add(reference.path)
             name = safe(f"{whole_path(self.report, reference)}:{reference.line}")
-            link = line_link(self.site, self.report, finding, reference)
+            link = line_link(self.site or "", self.report, finding, reference)
             return f"[{name}]({link})" if link else name
 
         return place
+
+    def _all_details(self, findings: Iterable[Finding]) -> list[str]:
+        return list(map(self._details, findings)) if self.size.detail else []
 
     def _details(self, finding: Finding) -> str:
         t, length = self.t, self.size.detail
@@ -190,24 +234,38 @@ class Section:
 
     def _shown_by(self, finding: Finding) -> Iterator[str]:
         t, length = self.t, self.size.detail
-        if anchor := finding.anchor:
-            yield f"{t('Line {line}', line=anchor.line)}: “{self._cut(anchor.quote, length)}”"
+        triage, is_task = finding.triage, is_undecided(finding) and finding in self.report.findings
+        if finding.suggested_action and not is_task:
+            yield f"{t('Next step')}: {self._cut(finding.suggested_action, length)}"
+        if finding.anchor:
+            yield self._quoted(finding.anchor)
+        if triage.addressed_by and (is_open(finding) or triage.reason):
+            yield f"{t.label('recorded')} · {self._quoted(triage.addressed_by)}"
+        if (terms := triage.acceptance) and not is_open(finding):  # They return if it is reopened.
+            said = terms.reason, terms.owner, str(terms.look_again or ""), terms.warning_sign
+            if line := " · ".join(self._cut(text, length) for text in said if text):
+                yield f"{t('Accepted earlier')}: {line}"
         for reference in finding.references:
             place = self._place(finding)(reference)
             yield f"{t('Repository')}: {place} “{self._cut(reference.quote, length)}”"
         if finding.searches:
-            searches = self._cut("; ".join(finding.searches), length)
+            searches = "; ".join(self._cut(search, length) for search in finding.searches)
             yield f"{t('No match in the repository for')}: {searches}"
         for citation in finding.citations:
             yield f"{t('Source')}: {self._citation(citation)}"
 
+    def _quoted(self, anchor: Anchor) -> str:
+        quote = self._cut(anchor.quote, self.size.detail)
+        return f"{self.t('Line {line}', line=anchor.line)}: “{quote}”"
+
     def _citation(self, citation: Citation) -> str:
-        link, length = web_link(citation), self.size.detail
-        return (
-            f"[{self._cut(citation.title, length)}]({link})"
-            if link
-            else self._cut(cited(citation), length * 2)
-        )
+        shown, length = self._shown, self.size.detail
+        title, address = shown.add(citation.title, length), shown.add(citation.link, Size().detail)
+        if link := web_link(citation.but(link=address)):
+            return f"[{safe(title)}]({link})"
+        passage = citation.passage
+        passage = passage and passage.but(quote=shown.add(passage.quote, length))
+        return safe(cited(Citation(title=title, link=address, passage=passage)))
 
     def _answered(self) -> str:
         """The worries that the repository has already answered."""
@@ -216,15 +274,22 @@ class Section:
             places = ", ".join(map(self._place(finding), finding.references[:2]))
             return f"- “{self._cut(finding.title, self.size.title)}” {places}"
 
-        lines = [line(f) for f in self.report.set_aside if f.reason == "already_handled"]
+        answered = (f for f in self.report.set_aside if f.reason == "already_handled")
+        lines = [line(f) for f in answered if not f.number and self.size.detail]
         return "\n".join([f"**{self.t.label('already_handled')}**", *lines]) if lines else ""
 
     def _how_it_was_made(self) -> str:
-        t, read = self.t, self.report.repository
-        facts = list(provenance(self.report, t))
-        if read and read.files and self.size.detail:
+        t, report, read = self.t, self.report, self.report.repository
+        if all(finding.number for finding in report.set_aside):
+            report = report.but(set_aside=[])  # A state holds only these, so their count is short.
+        facts = list(provenance(report, t, self._shown.add))
+        if self.path and self.site is None:
+            facts.insert(0, f"{t('File')}: {self._shown.add(self.path)}")
+        if read and read.files:
             sent = t("Text was sent from {count} files", count=len(read.files))
-            facts.append(f"{sent}: {shorten(', '.join(read.files), self.size.detail * 8)}")
+            if len(", ".join(read.files)) <= self.size.detail * 8:
+                sent += f": {', '.join(map(self._shown.add, read.files))}"
+            facts.append(sent)
         return f"<sub>{safe(' · '.join(facts))}</sub>"
 
 
@@ -238,15 +303,18 @@ def _fold(name: str, parts: Iterable[str]) -> str:
     return f"<details><summary>{name}</summary>\n\n{inside}\n\n</details>"
 
 
-def provenance(report: Report, t: Words) -> Iterator[str]:
-    yield f"{t('Models')}: {', '.join(shorten(model, 120) for model in models_of(report))}"
+def provenance(report: Report, t: Words, cut: Callable[[str, int], str] = shorten) -> Iterator[str]:
+    """How a report was made, as plain text. `cut` shortens each text to a length."""
+    yield f"{t('Models')}: {', '.join(cut(model, 120) for model in models_of(report))}"
     yield f"{t('Perspectives')}: {', '.join(map(t.label, report.perspectives))}"
     yield f"{t('Seed')}: {report.seed}"
     if report.set_aside:
         yield f"{t('Set aside')}: {len(report.set_aside)}"
     if read := report.repository:
         commit = f" ({t('commit {commit}', commit=read.commit[:12])})" if read.commit else ""
-        yield f"{t('Repository')}: {shorten(f'{read.name}/{read.folder}'.rstrip('/'), 200)}{commit}"
+        place = f"{cut(read.name, 200)}/{cut(read.folder, 1000)}".rstrip("/")
+        yield f"{t('Repository')}: {place}{commit}"
     if report.queries:
-        yield f"{t('Web searches')}: {'; '.join(report.queries)}"
-    yield from dict.fromkeys(t(note) for node in report.nodes.values() for note in node.notes)
+        yield f"{t('Web searches')}: {'; '.join(cut(query, 500) for query in report.queries)}"
+    notes = (note for node in report.nodes.values() for note in node.notes)
+    yield from dict.fromkeys(cut(t(note), 500) for note in notes)

@@ -1,42 +1,81 @@
-"""The one report block in a pull request's text."""
+"""The report of a pull request, as one block for each text that holds a part of it."""
 
-from blindspot.core.errors import BlindspotError
 from blindspot.core.report import Report
 from blindspot.core.words import Words
 from blindspot.draft.exclusions import REPORT_END, report_spans
-from blindspot.export.markdown import Section, Size, block, fitted, heading
+from blindspot.export.carried import standing_of
+from blindspot.export.markdown import DEFAULT_LIMIT, Part, Section, Size, block, fitted, heading
 from blindspot.export.safe import safe
 from blindspot.triage.standing import Standing
 
 GITHUB_LIMIT = 65_536
+# Follows the block's end marker in a comment that `pr` wrote, and so may rewrite or delete.
+OWN_COMMENT = "<!-- blindspot:comment -->"
 
 
 def render(
-    entries: dict[str, Standing], problems: dict[str, Report | str], limit: int, site: str = ""
-) -> str:
-    """`problems` holds a skipped report or a refusal, shown in place of that draft's entry.
+    entries: dict[str, Standing],
+    problems: dict[str, Report | str],
+    room: int = DEFAULT_LIMIT,
+    site: str = "",
+    unlisted: int = 0,
+) -> list[str]:
+    """The report's blocks. The first fits `room`, and each of the others fits a comment.
 
-    `site` is the repository's address, from which links to its lines are built.
+    A draft stands whole in one block, and is shortened only if it would overflow a comment alone.
+    `problems` holds a skipped report or a refusal, shown above what is left of that draft's entry.
+    `site` is the repository's address, from which links to its lines are built. `unlisted` counts
+    the changed files that GitHub did not name.
     """
-    # The state leaves Set aside out, and the block must be the same when it is made from that.
-    shown = {path: entry.report.but(set_aside=[]) for path, entry in entries.items()} | problems
-    languages = {item.language for item in shown.values() if isinstance(item, Report)}
+    reports = [*(entry.report for entry in entries.values()), *problems.values()]
+    languages = {report.language for report in reports if isinstance(report, Report)}
     t = Words("ja" if languages == {"ja"} else "en")
+    parts = [
+        _part(path, entries.get(path), problems.get(path), site, t)
+        for path in sorted({*entries, *problems})
+    ]
+    if unlisted:
+        note = "GitHub did not list {count} of the changed files, so a draft may have been missed."
+        parts.insert(0, Part(f"> ⚠️ {t(note, count=unlisted)}"))
+    more = Part(f"*{t('The report continues in a comment below.')}*")
+    pages: list[list[Part]] = [[]]
+    for part in parts or [Part(t("No draft is changed."))]:
+        limit = room if len(pages) == 1 else DEFAULT_LIMIT
+        if len(block([*pages[-1], part, more], t.language)) > limit:
+            pages.append([])
+        pages[-1].append(part)
+    return [block(page if page is pages[-1] else [*page, more], t.language) for page in pages]
 
-    def build(size: Size) -> str:
-        parts = [
-            f"{heading(t, '', path)}\n\n> ⚠️ **{t('Not reviewed')}:** {safe(item)}"
-            if isinstance(item, str)
-            else Section(item, size, site).text(path=path)
-            for path, item in sorted(shown.items())
-        ]
-        return block(parts or [t("No draft is changed.")], entries, size, t.language)
 
-    return fitted(build, limit)
+def _part(
+    path: str, entry: Standing | None, problem: Report | str | None, site: str, t: Words
+) -> Part:
+    if isinstance(problem, Report):
+        skipped = Section(Standing(report=problem), Size(), path, site)
+        if entry is None:
+            return skipped.part()
+        notice = "\n\n".join(skipped.warnings())
+    else:
+        notice = f"> ⚠️ **{t('Not reviewed')}:** {safe(problem)}" if problem else ""
+    if entry is None:
+        return Part(f"{heading(t, '', path)}\n\n{notice}")
+    if notice:
+        notice += f"\n\n*{t('What follows is from an earlier review.')}*"
+
+    def shown(standing: Standing) -> Part:
+        def build(size: Size) -> Part:
+            return Section(standing, size, path, site).part(notice=notice)
+
+        return fitted(build, DEFAULT_LIMIT - 200, t.language)  # It may have to point to the next.
+
+    # It is shown as the next run will read it back, so that an unchanged draft changes nothing.
+    first = shown(entry)
+    return shown(standing_of(first.entry)) if first.entry else first
 
 
 def room_in(text: str) -> int:
-    return GITHUB_LIMIT - len(splice(text, ""))
+    """What a block may take of a description. Its author keeps some room to write on."""
+    return DEFAULT_LIMIT - len(splice(text, ""))
 
 
 def splice(text: str, report: str) -> str:
@@ -44,17 +83,8 @@ def splice(text: str, report: str) -> str:
     lines = text.split("\n")
     spans = report_spans(lines)
     if not spans:
-        return f"{text}\n\n{report.rstrip()}" if text else report.rstrip()
+        return f"{text}\n\n{report.rstrip()}" if text and report else text or report.rstrip()
     for start, end in reversed(spans):
         own = report.rstrip() if (start, end) == spans[0] else ""
-        lines[start : end + 1] = [own + lines[end].split(REPORT_END)[1]]
+        lines[start : end + 1] = [own + lines[end].split(REPORT_END)[1].replace(OWN_COMMENT, "")]
     return "\n".join(lines)
-
-
-def require_fit(text: str) -> str:
-    if len(text) > GITHUB_LIMIT:
-        raise BlindspotError(
-            "Even shortened, the report does not fit GitHub's limit of 65,536 characters; "
-            "use --comment, or narrow --glob."
-        )
-    return text

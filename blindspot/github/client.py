@@ -1,100 +1,153 @@
-"""The few calls to GitHub's REST API that a pull request review needs."""
+"""A pull request on GitHub: its changes, its files, and the texts that may hold a report."""
 
 import base64
-import os
 import re
-import time
-from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, BinaryIO
 from urllib.parse import quote
 
-import httpx2
-
 from blindspot.core.errors import BlindspotError
-from blindspot.core.text import one_line, shorten
 from blindspot.draft.exclusions import report_spans
 from blindspot.draft.files import TEXT_SUFFIXES
+from blindspot.github.api import Api, GitHubError
+from blindspot.github.block import OWN_COMMENT
 
-_LONGEST_WAIT = 15
-_JSON = "application/vnd.github+json"
-
-
-class GitHubError(BlindspotError):
-    def __init__(self, message: str, status: int = 0) -> None:
-        super().__init__(message)
-        self.status = status
+_ACTION = "github-actions[bot]"
+_MOST_TREES = 300
+_EDITS = "userContentEdits(first: 20) { nodes { diff } }"
+_DESCRIPTION_EDITS = f"""query($owner: String!, $name: String!, $number: Int!) {{
+  repository(owner: $owner, name: $name) {{ pullRequest(number: $number) {{ {_EDITS} }} }} }}"""
+_COMMENT_EDITS = f"query($id: ID!) {{ node(id: $id) {{ ... on IssueComment {{ {_EDITS} }} }} }}"
 
 
 @dataclass(frozen=True)
 class Place:
-    """Where the report lives: its text now, and the request that replaces it."""
+    """A text that holds a block, or will: the description, or a comment.
 
-    text: str
-    method: str
-    path: str
+    `path` is its address in the API, and is empty for a comment that is yet to be posted. `node`
+    is a comment's id in GraphQL.
+    """
+
+    text: str = ""
+    path: str = ""
+    is_comment: bool = True
+    node: str = ""
 
 
 @dataclass(frozen=True)
 class Changes:
-    """`before` maps each changed path to the one that it had before. `same` were only moved."""
+    """`before` maps each changed path to the one that it had before. `same` were only moved.
+
+    `base` is the base branch as of the last push, and `branch` its name. `unlisted` counts the
+    changed files whose names GitHub did not give.
+    """
 
     head: str
     base: str
+    branch: str
     before: dict[str, str]
     removed: set[str]
     same: set[str]
+    unlisted: int = 0
+
+
+@dataclass(frozen=True)
+class Tracked:
+    """A file, a link or a submodule in a commit. Its `mode` is git's."""
+
+    sha: str
+    mode: str
+    size: int
 
 
 class PullRequest:
     def __init__(self, repository: str, number: int) -> None:
         if not re.fullmatch(r"\w[\w.-]*/(?!\.+$)[\w.-]+", repository) or number < 1:
             raise BlindspotError("Name the pull request as OWNER/REPO NUMBER, such as acme/api 12.")
-        self._token = os.environ.get("GITHUB_TOKEN", "").strip()
-        if not re.fullmatch(r"[!-~]*", self._token):
-            raise BlindspotError("GITHUB_TOKEN holds a character that no token has; copy it again.")
-        self._api = (os.environ.get("GITHUB_API_URL") or "https://api.github.com").rstrip("/")
-        site = self._api.replace("//api.", "//").removesuffix("/api/v3")
-        self.web = f"{(os.environ.get('GITHUB_SERVER_URL') or site).rstrip('/')}/{repository}"
+        self.name, self._number, self._api = repository, number, Api()
+        self.web = f"{self._api.site}/{repository}"
         self._repository = f"/repos/{repository}"
         self._pull = f"{self._repository}/pulls/{number}"
         self._comments = f"{self._repository}/issues/{number}/comments"
+        self._trees: dict[str, dict[str, Tracked]] = {}
 
     def changes(self) -> Changes:
-        pull, files = self._json(self._pull), list(self._pages(f"{self._pull}/files"))
+        pull, files = self._api.get(self._pull), list(self._api.pages(f"{self._pull}/files"))
         before = {f["filename"]: f.get("previous_filename", f["filename"]) for f in files}
         removed = {f["filename"] for f in files if f["status"] == "removed"}
         moved = {f["filename"] for f in files if f["status"] == "renamed" and f.get("changes") == 0}
-        same = {
-            path for path in moved if path.endswith(TEXT_SUFFIXES)
-        }  # A binary file has no lines.
-        base = (pull.get("base") or {}).get("sha", "")
-        return Changes(pull["head"]["sha"], base, before, removed, same)
+        # A binary file has no lines, so it never counts any changes.
+        same = {path for path in moved if path.endswith(TEXT_SUFFIXES)}
+        head, base = pull["head"]["sha"], pull.get("base") or {}
+        unlisted = max(pull.get("changed_files", 0) - len(files), 0)
+        listed = Changes(
+            head, base.get("sha", ""), base.get("ref", ""), before, removed, same, unlisted
+        )
+        if unlisted:
+            with suppress(GitHubError):
+                return self._completed(listed)
+        return listed
 
-    def files_named(self, name: str, commit: str) -> list[str]:
-        """As far as GitHub lists them, which is the first 100,000 entries of the commit."""
-        address = f"{self._repository}/git/trees/{commit}"
-        tree = _parsed(self._request("GET", address, params={"recursive": 1}))["tree"]
-        return [entry["path"] for entry in tree if entry["path"].rpartition("/")[2] == name]
+    def _completed(self, listed: Changes) -> Changes:
+        """With the files beyond the 3,000 that GitHub lists, found by comparing two trees."""
+        compared = f"{self._repository}/compare/{listed.base}...{listed.head}"
+        fork = self._api.get(compared, per_page=1)["merge_base_commit"]["sha"]
+        old, new = self.tree(fork), self.tree(listed.head)
+        gone = {old[path].sha: path for path in old.keys() - new.keys()}
+        before, same = dict(listed.before), set(listed.same)
+        for path in sorted(new.keys() - before.keys()):
+            if path not in old and new[path].sha in gone:
+                before[path] = gone[new[path].sha]
+                same.add(path)
+            elif new[path] != old.get(path):
+                before[path] = path
+        return replace(listed, before=before, same=same, unlisted=0)
+
+    def tree(self, commit: str) -> dict[str, Tracked]:
+        """All that a commit or a branch tracks, by path. It raises rather than give a part."""
+        if commit not in self._trees:
+            found: dict[str, Tracked] = {}
+            waiting = [("", commit)]
+            for _ in range(_MOST_TREES):
+                folder, name = waiting.pop()
+                entries, folders = self._listing(name)
+                found |= {folder + path: entry for path, entry in entries.items()}
+                waiting += [(f"{folder}{path}/", sha) for path, sha in folders.items()]
+                if not waiting:
+                    break
+            else:
+                raise self._too_large()
+            self._trees[commit] = found
+        return self._trees[commit]
+
+    def _listing(self, name: str) -> tuple[dict[str, Tracked], dict[str, str]]:
+        """A tree's entries and, if GitHub cut the list short, the folders still to be listed."""
+        address = f"{self._repository}/git/trees/{quote(name)}"
+        listing, folders = self._api.get(address, recursive=1), {}
+        if listing.get("truncated"):
+            if (listing := self._api.get(address)).get("truncated"):
+                raise self._too_large()
+            folders = {e["path"]: e["sha"] for e in listing["tree"] if e.get("type") == "tree"}
+        entries = {
+            e["path"]: Tracked(e.get("sha", ""), e.get("mode", ""), e.get("size", 0))
+            for e in listing["tree"]
+            if e.get("type") != "tree"
+        }
+        return entries, folders
+
+    def _too_large(self) -> GitHubError:
+        return GitHubError(
+            "GitHub cannot list all of this repository's files, so an ignore rule might be "
+            "missed; leave out --repo."
+        )
 
     def download(self, commit: str, target: BinaryIO) -> None:
-        """The commit's files, as a tar archive."""
-        address = f"{self._api}{self._repository}/tarball/{commit}"
-        try:
-            # The client drops the token when it is sent on to another host.
-            with httpx2.stream(
-                "GET", address, headers=self._headers(), timeout=60, follow_redirects=True
-            ) as response:
-                if not response.is_success:
-                    response.read()
-                    raise self._explain(response, _rate_limit_wait(response))
-                target.writelines(response.iter_bytes())
-        except httpx2.HTTPError:
-            raise GitHubError("The commit could not be downloaded; run again.") from None
+        """The commit's files, as a tar archive. It lacks those that are marked `export-ignore`."""
+        self._api.download(f"{self._repository}/tarball/{commit}", target)
 
     def read(self, path: str, commit: str) -> bytes:
-        response = self._request(
+        response = self._api.request(
             "GET",
             f"{self._repository}/contents/{quote(path)}",
             params={"ref": commit},
@@ -105,113 +158,61 @@ class PullRequest:
                 return base64.b64decode(response.json()["content"])
         return response.content
 
-    def place(self, *, comment: bool, any_bot: bool = False) -> Place:
-        """`any_bot` is for reading what the Action posted, with a person's token."""
-        if not comment:
-            return Place(self._json(self._pull).get("body") or "", "PATCH", self._pull)
-        login = self._own_login()
-        for found in self._pages(self._comments):
-            author, text = (found.get("user") or {}).get("login", ""), found.get("body") or ""
-            # Anyone can post a comment that looks like ours.
+    def description(self) -> Place:
+        return Place(self._api.get(self._pull).get("body") or "", self._pull, is_comment=False)
+
+    def comments(self, *, pasted: bool, any_bot: bool = False) -> list[Place]:
+        """The comments that hold our report, oldest first. Anyone can post one that looks like it.
+
+        With `pasted`, the first that the token's user wrote counts even if `pr` has not marked it.
+        `any_bot` is for reading what an app posted, with a person's token.
+        """
+        with_report = [
+            found
+            for found in self._api.pages(self._comments)
+            if report_spans((found.get("body") or "").split("\n"))
+        ]
+        login = self._own_login() if with_report else None
+        places: list[Place] = []
+        for found in with_report:
+            author, text = (found.get("user") or {}).get("login", ""), found["body"]
             ours = author == login or ((any_bot or not login) and author.endswith("[bot]"))
-            if ours and report_spans(text.split("\n")):
-                return Place(text, "PATCH", f"{self._repository}/issues/comments/{found['id']}")
-        return Place("", "POST", self._comments)
+            marked = OWN_COMMENT in text and (ours or author == _ACTION)
+            if marked or (ours and pasted and not places):
+                places.append(self._comment(found))
+        return places
 
     def write(self, place: Place, text: str) -> None:
-        # No waiting here: the text would be stale by the time that it was sent.
-        self._request(place.method, place.path, json={"body": text})
+        """A comment that is left with no text is deleted."""
+        if not place.path:
+            self._api.request("POST", self._comments, json={"body": text})
+        elif place.is_comment and not text.strip():
+            self._api.request("DELETE", place.path)
+        else:
+            self._api.request("PATCH", place.path, json={"body": text})
+
+    def versions(self, place: Place) -> list[str]:
+        """A text's latest versions, newest first. Despite its name, `diff` is the whole text."""
+        owner, name = self.name.split("/")
+        try:
+            if place.is_comment:
+                holder = self._api.graphql(_COMMENT_EDITS, id=place.node)["data"]["node"]
+            else:
+                variables = {"owner": owner, "name": name, "number": self._number}
+                reply = self._api.graphql(_DESCRIPTION_EDITS, **variables)
+                holder = reply["data"]["repository"]["pullRequest"]
+            return [edit["diff"] or "" for edit in holder["userContentEdits"]["nodes"]]
+        except (LookupError, TypeError):
+            raise GitHubError("GitHub gave no edit history.") from None
+
+    def _comment(self, found: dict[str, Any]) -> Place:
+        path = f"{self._repository}/issues/comments/{found['id']}"
+        return Place(found["body"], path, node=found.get("node_id", ""))
 
     def _own_login(self) -> str | None:
         try:
-            return str(self._json("/user")["login"])
+            return str(self._api.get("/user")["login"])
         except GitHubError as error:
             if error.status not in (401, 403, 404):
                 raise
             return None  # A workflow's or an app's token has no user.
-
-    def _pages(self, path: str) -> Iterator[dict[str, Any]]:
-        # Pages are counted here, so that the token never follows a link to somewhere else.
-        for page in range(1, 301):
-            response = self._request("GET", path, params={"per_page": 100, "page": page})
-            yield from _parsed(response)
-            if "next" not in response.links:
-                return
-
-    def _json(self, path: str) -> Any:
-        return _parsed(self._request("GET", path))
-
-    def _headers(self, accept: str = _JSON) -> dict[str, str]:
-        headers = {
-            "Accept": accept,
-            "X-GitHub-Api-Version": "2022-11-28",
-            "User-Agent": "blindspot",
-        }
-        return headers | ({"Authorization": f"Bearer {self._token}"} if self._token else {})
-
-    def _request(
-        self, method: str, path: str, accept: str = _JSON, **options: Any
-    ) -> httpx2.Response:
-        for last_try in (method != "GET", True):
-            try:
-                response = httpx2.request(
-                    method,
-                    self._api + path,
-                    headers=self._headers(accept),
-                    timeout=30,
-                    follow_redirects=method == "GET",
-                    **options,
-                )
-            except (httpx2.HTTPError, httpx2.InvalidURL):
-                raise GitHubError(
-                    "GitHub cannot be reached; check the connection and GITHUB_API_URL."
-                ) from None
-            if response.is_success:
-                return response
-            wait = _rate_limit_wait(response)
-            if last_try or wait is None or wait > _LONGEST_WAIT:
-                break
-            time.sleep(wait)
-        raise self._explain(response, wait)
-
-    def _explain(self, response: httpx2.Response, wait: float | None) -> GitHubError:
-        status = response.status_code
-        if wait is not None:
-            return GitHubError(f"GitHub's rate limit was reached; run again in {wait:.0f} s.")
-        if status == 401:
-            message = "GitHub needs a valid token; set GITHUB_TOKEN."
-        elif status in (403, 404) and response.request.method != "GET":
-            message = (
-                "GITHUB_TOKEN has no permission to write to this pull request; grant it "
-                "`pull-requests: write`. A pull request from a fork always gets a read-only token."
-            )
-        elif status in (403, 404):
-            message = (
-                f"GitHub answered {status} for {response.request.url.path}; check OWNER/REPO and "
-                "NUMBER, and that GITHUB_TOKEN has permission to read contents and pull requests."
-            )
-        else:
-            said = response.text.replace(self._token, "[token]") if self._token else response.text
-            message = f"GitHub answered {status} ({shorten(one_line(said), 160)}); run again later."
-        return GitHubError(message, status)
-
-
-def _parsed(response: httpx2.Response) -> Any:
-    try:
-        return response.json()
-    except ValueError:
-        raise GitHubError("GitHub's reply was not JSON; check GITHUB_API_URL.") from None
-
-
-def _rate_limit_wait(response: httpx2.Response) -> float | None:
-    headers = response.headers
-    if response.status_code not in (403, 429):
-        return None
-    if headers.get("retry-after", "").isdigit():
-        return int(headers["retry-after"])
-    if (
-        headers.get("x-ratelimit-remaining") == "0"
-        and headers.get("x-ratelimit-reset", "").isdigit()
-    ):
-        return max(int(headers["x-ratelimit-reset"]) - time.time(), 0)
-    return 60 if response.status_code == 429 or "rate limit" in response.text.lower() else None

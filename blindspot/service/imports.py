@@ -13,6 +13,7 @@ from blindspot.draft.model import Draft
 from blindspot.draft.reader import read_draft
 from blindspot.export.carried import read_entries
 from blindspot.github.client import PullRequest
+from blindspot.github.posting import Posting
 from blindspot.service.documents import find_document, free_key, place_of
 from blindspot.store.database import open_history
 from blindspot.store.history import History
@@ -50,9 +51,8 @@ def fetched(name: str) -> Source:
     if not (found := _NAMED.search(name.strip()[-300:])):
         raise BlindspotError("Name the pull request as OWNER/REPO NUMBER, such as acme/api 12.")
     pull = PullRequest(found[1], int(found[2]))
-    for comment in (False, True):
-        if entries := read_entries(pull.place(comment=comment, any_bot=True).text):
-            return Source(entries, pull)
+    if entries := Posting(pull, comment=True).stored(any_bot=True):
+        return Source(entries, pull)
     raise BlindspotError("That pull request holds no Blind-spot Report; run `blindspot pr` on it.")
 
 
@@ -67,11 +67,22 @@ def take(source: Source, texts: dict[str, str], key: str | None = None) -> list[
         raise BlindspotError(
             "The report is about another draft, or none was given; give the draft that it reviews."
         )
+    done: list[Import] = []
     with open_history() as history:
-        return [
-            _take(history, source.entries[name], drafts[path], place_of(path) if texts else "", key)
-            for path, name in sorted(pairs.items())
-        ]
+        for path, name in sorted(pairs.items()):
+            draft, place = drafts[path], place_of(path) if texts else ""
+            own = key or find_document(history, draft, place).key
+            # Two drafts of one report are two documents, however alike they are.
+            if not own or (not key and own in {one.review.report.key for one in done}):
+                own = free_key(history, draft.default_key)
+            done.append(_take(history, source.entries[name], draft, place, own))
+    return done
+
+
+def was_reviewed(entry: Standing, draft: Draft) -> bool:
+    """Whether a report's findings were made on this text, and not only moved to it."""
+    is_only_moved = entry.baseline is not None and entry.report.draft_hash != draft.hash
+    return is_unchanged(entry, draft) and not is_only_moved
 
 
 def told(done: Import, t: Words) -> list[str]:
@@ -111,6 +122,8 @@ def _drafts_for(source: Source) -> dict[str, Draft]:
     if source.pull:
         changes = source.pull.changes()
         paths = changes.before.keys() - changes.removed
+        if changes.unlisted:
+            paths |= {path for path in source.entries if is_changed_draft(path, "*")}
         drafts = {}
         for path in (p for p in paths if p in source.entries or is_changed_draft(p, None)):
             data = source.pull.read(path, changes.head)
@@ -122,8 +135,7 @@ def _drafts_for(source: Source) -> dict[str, Draft]:
         return {review.id: review.read() for review in found if review}
 
 
-def _take(history: History, entry: Standing, draft: Draft, place: str, key: str | None) -> Import:
-    key = key or find_document(history, draft, place).key or free_key(history, draft.default_key)
+def _take(history: History, entry: Standing, draft: Draft, place: str, key: str) -> Import:
     ours = history.head(key) or _started(history, entry, draft, place, key)
     theirs, log = moved_to(entry, ours.read()).report, history.decisions(key)
     done = take_in(ours, theirs, log)
@@ -137,7 +149,7 @@ def _take(history: History, entry: Standing, draft: Draft, place: str, key: str 
 
 def _started(history: History, entry: Standing, draft: Draft, place: str, key: str) -> Review:
     """With no findings yet: they come in by the same rules as any."""
-    same = is_unchanged(entry, draft)
+    same = was_reviewed(entry, draft)
     own = {"draft_hash": draft.hash} if same else {"warnings": [_EARLIER_TEXT]}
     moved = moved_to(entry, draft)
     report = moved.report.but(key=key, title=draft.title, findings=[], **own)

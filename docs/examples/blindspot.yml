@@ -1,8 +1,7 @@
 name: Blindspot
 
-on:
-  pull_request:
-    paths: ["docs/adr/**"]
+# No `paths` filter: with one, a push that removes the last draft would leave its report behind.
+on: pull_request
 
 permissions:
   contents: read
