@@ -20,10 +20,12 @@ expect.set_options(timeout=PATIENCE)
 
 
 @contextmanager
-def dashboard(command=(sys.executable, "-m", "blindspot"), **variables):
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        port = probe.getsockname()[1]
+def dashboard(command=(sys.executable, "-m", "blindspot"), port=0, **variables):
+    """Give the `port` of one that has stopped, to restart it."""
+    if not port:
+        with socket.socket() as probe:
+            probe.bind(("127.0.0.1", 0))
+            port = probe.getsockname()[1]
     process = subprocess.Popen(
         [*command, "ui", "--port", str(port)],
         env={**environ, "STREAMLIT_SERVER_HEADLESS": "true", **variables},

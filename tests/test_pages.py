@@ -26,7 +26,7 @@ def checked(app):
 
 def words(app):
     boxes = (*app.error, *app.warning, *app.info, *app.success, *app.markdown, *app.caption)
-    bench = (json.loads(e.proto.json)["html"] for e in app.get("bidi_component"))
+    bench = (json.loads(e.proto.json).get("html", "") for e in app.get("bidi_component"))
     return " ".join([*(e.proto.body for e in app.get("html")), *bench, *(b.value for b in boxes)])
 
 

@@ -1,11 +1,11 @@
 """Each setting is set, changed and cleared in a browser, and the next review is watched."""
 
 import itertools
-import re
 import tomllib
 from contextlib import suppress
 
 import pytest
+from filelock import FileLock
 from playwright.sync_api import TimeoutError, expect
 
 from tests.browser import CHROMIUM, chromium, dashboard, new_page, press, settled, submit
@@ -13,7 +13,6 @@ from tests.conftest import KEY
 from tests.mock_endpoint import DRAFT, Loopback, MockEndpoint, QuietHandler, respond
 
 _NUMBERS = itertools.count()
-_FIELDS = ", ".join(f"[class*=st-key-{form}-]" for form in ("models", "review", "prompt"))
 
 
 class Search(QuietHandler):
@@ -52,12 +51,11 @@ class Visitor:
         self.page.get_by_role("radiogroup", name=group).get_by_text(option, exact=True).click()
 
     def save(self, check):
-        """The fields are drawn afresh once their values are stored; then the file is checked."""
+        said = self.page.get_by_text("Saved.", exact=True)
+        expect(said).to_have_count(0)  # The edit has cleared the last one.
         settled(self.page)
-        field = self.page.locator(_FIELDS).locator("visible=true").first
-        drawn = re.search(r"st-key-\S+", field.get_attribute("class"))[0]
         press(self.page, "Save", exact=True)
-        expect(self.page.locator(f".{drawn}")).to_have_count(0)
+        expect(said).to_be_visible()
         settled(self.page)
         stored = tomllib.loads((self.home / "settings.toml").read_text())
         assert check(stored), stored
@@ -166,7 +164,8 @@ def test_models_and_keys(visitor):
     press(page, "Save and test")
     expect(page.get_by_text("mock, mock-large")).to_be_visible()
     mock.key = None
-    visitor.pick("Model", "mock")
+    visitor.pick("Or choose a listed model", "mock")
+    expect(visitor.field("Model")).to_have_value("mock")
     visitor.fill(deadline, "200")
     page.get_by_text("Judge", exact=True).click()
     expect(page.get_by_role("combobox", name="Endpoint").locator("visible=true")).to_have_count(2)
@@ -174,7 +173,7 @@ def test_models_and_keys(visitor):
     expect(page.get_by_label("Base URL").locator("visible=true")).to_have_count(2)
     visitor.fill("Base URL", mock.url)
     visitor.fill(key, "the-judges-key")
-    visitor.pick("Model", "mock-large")
+    visitor.fill("Model", "mock-large")
     visitor.fill(deadline, "300")
     visitor.save(lambda file: file.get("nodes", {}).get("judge", {}).get("timeout") == 300)
 
@@ -198,6 +197,28 @@ def test_models_and_keys(visitor):
     page.get_by_role("button", name="Clear value").locator("visible=true").last.click()
     visitor.save(lambda file: file["nodes"]["judge"].keys() == {"base_url"})
     assert sent() == [("mock", "from-variable"), ("mock", "the-judges-key")]
+
+
+def test_a_typed_name_is_saved_and_typing_goes_on_through_a_save(visitor):
+    page, file = visitor.page, visitor.home / "settings.toml"
+    visitor.open("Models")
+    visitor.field("Model").fill("typed-by-hand")
+    press(page, "Save", exact=True)
+    expect(page.get_by_text("Saved.", exact=True)).to_be_visible()
+    assert tomllib.loads(file.read_text())["model"] == "typed-by-hand"
+
+    page.get_by_role("tab", name="Review").click()
+    notes, more = visitor.field("Standing notes"), " And it ships on Fridays."
+    notes.fill("A team of one.")
+    with FileLock(visitor.home / "settings.lock"):  # It holds the save up while keys are typed.
+        press(page, "Save", exact=True)
+        notes.press("End")
+        page.keyboard.type(more[:10])
+    page.keyboard.type(more[10:], delay=40)
+    notes.blur()
+    settled(page)
+    expect(notes).to_have_value(f"A team of one.{more}")
+    visitor.save(lambda stored: stored["notes"] == f"A team of one.{more}")
 
 
 def test_reasoning_effort(visitor):

@@ -2,10 +2,13 @@
 
 import asyncio
 from argparse import Namespace
+from contextlib import suppress
 
+from blindspot.core.errors import BlindspotError
 from blindspot.core.paths import data_folder, weights_folder
 from blindspot.core.settings import Settings, load_settings, settings_file
 from blindspot.core.words import Words
+from blindspot.service import recipients
 from blindspot.service.setup import diagnoses
 
 
@@ -13,7 +16,18 @@ def run(options: Namespace) -> int:
     settings = load_settings()
     print(f"Settings: {settings_file()}{'' if settings_file().exists() else ' (not written yet)'}")
     print(f"Data:     {data_folder()}\nWeights:  {weights_folder()}", flush=True)
-    return 0 if asyncio.run(_models_answer(settings)) else 2
+    healthy = asyncio.run(_models_answer(settings))
+    with suppress(BlindspotError):  # Such as a model that is not named yet, which is listed above.
+        _say_where("In a review:", settings.model_copy(update={"repo": False}))
+        _say_where(
+            "In a review that reads the repository:", settings.model_copy(update={"repo": True})
+        )
+    return 0 if healthy else 2
+
+
+def _say_where(heading: str, settings: Settings) -> None:
+    lines = recipients.of_settings(settings).lines(Words("en"))
+    print(f"\n{heading}", *(f"  {line}" for line in lines), sep="\n")
 
 
 async def _models_answer(settings: Settings) -> bool:

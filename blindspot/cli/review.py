@@ -17,11 +17,12 @@ from blindspot.core.events import Emit, Notice
 from blindspot.core.paths import path_in_repository, work_tree
 from blindspot.core.report import Usage
 from blindspot.core.settings import Settings, repository_folder
+from blindspot.core.words import Words
 from blindspot.draft.discovery import sorted_out, survey
 from blindspot.draft.files import SUFFIXES
 from blindspot.export.formats import FORMATS
 from blindspot.export.overview import attention_table
-from blindspot.service import reviews
+from blindspot.service import recipients, reviews
 from blindspot.service.documents import place_of
 from blindspot.service.setup import destinations
 from blindspot.triage.standing import Standing
@@ -74,6 +75,8 @@ async def _review(
         )
     if settings.repo is None and job.place and work_tree(Path(job.place)):
         emit(Notice(message=_REPO_HINT))
+    for line in (await asyncio.to_thread(recipients.of_job, job)).lines(Words("en")):
+        emit(Notice(message=line))
     return await reviews.review(job, emit)
 
 

@@ -3,7 +3,6 @@
 import asyncio
 from collections import defaultdict
 from datetime import date
-from functools import partial
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -11,15 +10,16 @@ from mcp.server.mcpserver import Context
 from pydantic import Field
 
 from blindspot.core.errors import BlindspotError
-from blindspot.core.events import Emit
+from blindspot.core.events import Emit, Notice
 from blindspot.core.paths import path_in_repository
 from blindspot.core.report import by_id
+from blindspot.core.words import Words
 from blindspot.draft.files import read_file
 from blindspot.export.markdown import to_markdown
 from blindspot.mcp import results
 from blindspot.mcp.folder import Folder
 from blindspot.mcp.progress import watched
-from blindspot.service import advice, decisions, reviews
+from blindspot.service import advice, decisions, recipients, reviews
 from blindspot.service.risks import accepted_risks
 from blindspot.service.stored import as_edited
 from blindspot.triage.review import Review
@@ -33,6 +33,10 @@ _WITHOUT_CODE = (
     "The model answered without the repository that the review read, because this server may not "
     "read that."
 )
+
+
+def _say_where(emit: Emit, found: recipients.Recipients) -> None:
+    emit(Notice(message=" ".join(found.lines(Words("en")))))
 
 
 class Tools:
@@ -50,15 +54,16 @@ class Tools:
     ) -> results.Findings:
         """Review a draft technical decision (ADR, RFC, design note) for what its author missed.
 
-        Give `draft` or `text`. The draft is sent to the user's model, which can take minutes; an
-        unchanged one comes from the cache. After editing it, call this again: numbers and decisions
-        carry over, and findings that the edit dealt with are closed. If the call fails, the draft
-        was not reviewed.
+        Give `draft` or `text`. The draft is sent to the user's models, with code if the user has
+        allowed that. It can take minutes; an unchanged draft comes from the cache. After editing
+        it, call this again: numbers and decisions carry over, and findings that the edit dealt with
+        are closed. If the call fails, the draft was not reviewed.
         """
 
         async def work(emit: Emit) -> Review:
             async with self._turns[draft]:
                 job = await asyncio.to_thread(self._folder.job, draft, text, fresh)
+                _say_where(emit, await asyncio.to_thread(recipients.of_job, job))
                 return await reviews.review(job, emit)
 
         review = await watched(context, work)
@@ -89,9 +94,13 @@ class Tools:
         seen, edited = await asyncio.to_thread(self._open, draft)
         key = decisions.numbered(seen, number).id
         settings, scope = self._folder.settings(), self._folder.scope()
-        review = await watched(
-            context, partial(advice.reply, seen, key, text, settings, by="agent", scope=scope)
-        )
+
+        async def work(emit: Emit) -> Review:
+            readable = seen if scope.may_send(seen.repo) else seen.but(repo="")
+            _say_where(emit, recipients.of_reply(readable, settings))
+            return await advice.reply(seen, key, text, settings, emit, by="agent", scope=scope)
+
+        review = await watched(context, work)
         about = results.about(draft, review, edited)
         if review.repo and not scope.may_send(review.repo):
             about = about.but(warnings=[*about.warnings, _WITHOUT_CODE])

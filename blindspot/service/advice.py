@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from blindspot.core.errors import BlindspotError, StaleError
 from blindspot.core.events import Emit
 from blindspot.core.report import Actor, Exchange, Finding, by_id
-from blindspot.core.settings import Settings, load_settings, read_user_file, write_user_file
+from blindspot.core.settings import Settings, load_settings
 from blindspot.core.text import one_line
 from blindspot.pipeline.advice import reply as replying
 from blindspot.pipeline.advice import warning_sign, wording
@@ -17,6 +17,7 @@ from blindspot.pipeline.run import Run
 from blindspot.service.decisions import current, latest
 from blindspot.service.reviews import erased_if_deleted, running
 from blindspot.service.scope import Scope
+from blindspot.service.settings_file import change_settings
 from blindspot.store.database import open_history
 from blindspot.triage.remarks import remarks_on
 from blindspot.triage.review import Review
@@ -67,10 +68,14 @@ async def propose_sign(seen: Review, finding_id: str, settings: Settings, emit: 
 
 def keep_as_note(text: str) -> None:
     """Every later review, of any draft, reads it."""
-    stored, text = read_user_file(), one_line(text)
-    if text not in stored.notes.split("\n"):
-        notes = f"{stored.notes.rstrip()}\n{text}".lstrip()
-        write_user_file(stored.model_copy(update={"notes": notes}))
+    text = one_line(text)
+
+    def with_note(stored: Settings) -> Settings:
+        if text in stored.notes.split("\n"):
+            return stored
+        return stored.model_copy(update={"notes": f"{stored.notes.rstrip()}\n{text}".lstrip()})
+
+    change_settings(with_note)
     if text not in load_settings().notes:
         raise BlindspotError(
             "The note is saved, but the notes in this folder's blindspot.toml take its place; "

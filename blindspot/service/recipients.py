@@ -10,7 +10,8 @@ from typing import Literal, get_args
 from urllib.parse import urlsplit
 
 from blindspot.core.report import NodeName, by_id
-from blindspot.core.settings import Settings
+from blindspot.core.settings import Settings, repository_folder
+from blindspot.core.text import digest
 from blindspot.core.words import Words
 from blindspot.evidence.web import query_for
 from blindspot.models.protocol import Model, Profile
@@ -53,13 +54,18 @@ class Recipient:
 
 @dataclass(frozen=True)
 class Recipients:
-    """Equal values mean the same notice. `search` names a search engine, which gets `query`."""
+    """`search` names a search engine, which gets `query`."""
 
     models: tuple[Recipient, ...]
     repository: str = ""
     precedents: str = ""
     search: str = ""
     query: str = ""
+
+    @property
+    def mark(self) -> str:
+        """Changes whenever anyone would get more or less. The words of a search do not count."""
+        return digest(repr(replace(self, query="")))[:16]
 
     def lines(self, t: Words) -> list[str]:
         """The whole notice, as plain text: a line for each recipient."""
@@ -78,8 +84,9 @@ class Recipients:
             place = t("The draft goes to {host}, on this machine.", host=model.host)
         else:
             place = t("The whole draft is sent to {host}.", host=model.host)
+        folder = self.repository or t("the draft's repository")
         further = {
-            "code": t("It also gets code from {folder}.", folder=self.repository),
+            "code": t("It also gets code from {folder}.", folder=folder),
             "quoted_code": t("It also gets findings that may quote code."),
             "records": t("It also gets passages from {folder}.", folder=self.precedents),
             "cited_records": t("It also gets findings that may cite your own records."),
@@ -115,7 +122,10 @@ def of_plan(plan: Plan, earlier: Review | None = None) -> Recipients:
 
 
 def of_settings(settings: Settings) -> Recipients:
-    """For the first review of a draft that is not known yet."""
+    """For the first review of a draft that is not known yet.
+
+    `repo = true` names no folder until the draft is known, so the notice then names none.
+    """
     return _of_review(check_settings(settings), settings, None)
 
 
@@ -162,9 +172,10 @@ def _of_review(
         sources = if_small if model.profile.small else in_full
         if sources is not None:
             gets[node] = {material for source in sources for material in holds[source]}
+    folder = None if settings.repo is True else repository_folder(settings, "")
     return Recipients(
         _by_model(models, gets),
-        repository=_repository(settings) if has_code else "",
+        repository=str(folder or ""),
         precedents=str(settings.precedents) if has_records else "",
         search=_search_engine(settings) if looks_back else "",
     )
@@ -199,10 +210,6 @@ def _by_model(
         in_order = tuple(material for material in get_args(Material) if material in own)
         recipients.append(Recipient(profile, nodes, in_order))
     return tuple(recipients)
-
-
-def _repository(settings: Settings) -> str:
-    return "each draft's repository" if settings.repo is True else str(settings.repo)
 
 
 def _search_engine(settings: Settings) -> str:

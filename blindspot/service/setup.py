@@ -1,6 +1,8 @@
 """What front ends show and change before any review: models, prompts and the cache."""
 
+import time
 from collections.abc import AsyncIterator
+from dataclasses import replace
 
 from blindspot.core.events import Emit
 from blindspot.core.report import NODES, NodeName
@@ -8,19 +10,28 @@ from blindspot.core.settings import Settings
 from blindspot.models.choice import models_for
 from blindspot.models.protocol import Diagnosis, Profile
 from blindspot.pipeline.critics import critic
-from blindspot.pipeline.plan import Plan, check_settings
-from blindspot.pipeline.prompts import override_path as override_path
+from blindspot.pipeline.plan import check_settings, make_plan
 from blindspot.pipeline.prompts import prompt_names as prompt_names
 from blindspot.pipeline.prompts import shipped_prompt as shipped_prompt
+from blindspot.service.reviews import Job
 from blindspot.store.cache import DiskCache
+from blindspot.triage.review import new_id
 
 
-def destinations(settings: Settings, plan: Plan | None = None) -> dict[Profile, list[NodeName]]:
+def destinations(settings: Settings) -> dict[Profile, list[NodeName]]:
     """Each model that a review would use, with its nodes. Raises if a setting cannot work."""
     found: dict[Profile, list[NodeName]] = {}
-    for node, model in (plan.models if plan else check_settings(settings)).items():
+    for node, model in check_settings(settings).items():
         found.setdefault(model.profile, []).append(node)
     return found
+
+
+def another_try(job: Job, settings: Settings) -> Job:
+    """The same draft, document, repository and perspectives, with the settings as they now are."""
+    plan, was = job.plan, job.plan.settings
+    same = {"key": plan.key, "seed": plan.seed, "repo": was.repo or False, "fresh": was.fresh}
+    plan = make_plan(plan.draft, settings.model_copy(update=same), plan.path)
+    return replace(job, plan=plan, id=new_id(), asked=time.time())
 
 
 def check_archives(settings: Settings) -> None:

@@ -20,6 +20,11 @@ def launch(job: Job | Review) -> None:
     worker = workers.start(job)
     # A run that is tried again goes back to where its first try came from.
     worker.came_from = showing.came_from if showing and not showing.review else here
+    asked_as = job.id  # Another id than the worker's, if that was already under way.
+    if showing and not showing.review:
+        asked_as = showing.id
+    if sent := memory.typed().get(f"sent-{asked_as}"):
+        memory.typed()[f"sent-{worker.id}"] = sent
     others = [other for other in memory.typed().get("workers", []) if other != worker.id]
     memory.typed()["workers"] = [*others[-4:], worker.id]
     go_to(worker.id)

@@ -60,9 +60,11 @@ def _line(name: str, about: str) -> st.delta_generator.DeltaGenerator:
 
 
 def _use(name: str, **changes: str) -> None:
-    st.button(
-        name, size="small", on_click=saved.on_click("first-start", lambda: saved.save(changes))
-    )
+    def choose() -> None:
+        """A model that another tab has set up in the meantime stays."""
+        saved.save(lambda stored: changes if is_due(stored) else {})
+
+    st.button(name, size="small", on_click=saved.on_click("first-start", choose))
 
 
 def _set_up(kind: str) -> None:

@@ -2,9 +2,9 @@
 
 import streamlit as st
 
-from blindspot.service import imports
+from blindspot.service import imports, stored
 from blindspot.triage.review import Review
-from blindspot.ui import actions, memory
+from blindspot.ui import actions, backup, memory
 from blindspot.ui.text import errors_shown, say, t, warn, words
 
 
@@ -25,7 +25,12 @@ def form(review: Review | None = None) -> None:
             source = imports.pasted(text) if text.strip() else imports.fetched(name)
             key = review.report.key if review and review.revision else None
             st.session_state[place] = imports.take(source, texts, key)
+            for done in st.session_state[place]:
+                memory.mark_sent(done.review.id, backup.fields_of("pull"))
+                memory.mark_stored(done.review.id)
     for done in st.session_state.get(place, []):
+        if not stored.get(done.review.id):  # It has been deleted since.
+            continue
         outcome, *conflicts = imports.told(done, words())
         say(outcome)
         for conflict in conflicts:

@@ -1,7 +1,5 @@
 """A run in progress: the graph, and raw findings as they arrive."""
 
-import time
-from dataclasses import replace
 from typing import Literal
 
 import streamlit as st
@@ -11,10 +9,23 @@ from blindspot.core.events import NodeState
 from blindspot.core.progress import NodeProgress, Progress
 from blindspot.core.report import NodeName
 from blindspot.core.words import HELP
+from blindspot.service import recipients
+from blindspot.service.recipients import Recipients
 from blindspot.service.reviews import Job
-from blindspot.triage.review import new_id
-from blindspot.ui import actions, memory
-from blindspot.ui.text import fail, label, message_of, say, say_expected, say_lines, t, warn, words
+from blindspot.service.setup import another_try
+from blindspot.ui import actions, memory, notice, workers
+from blindspot.ui.text import (
+    errors_shown,
+    fail,
+    label,
+    message_of,
+    say,
+    say_expected,
+    say_lines,
+    t,
+    warn,
+    words,
+)
 from blindspot.ui.workers import Worker
 
 _LOOK: dict[NodeState, tuple[Literal["gray", "blue", "orange", "green", "red"], str]] = {
@@ -44,14 +55,28 @@ def show(worker: Worker) -> None:
         st.info(t("The review was cancelled, so there is no report. Finished steps are kept."))
     else:
         fail(message_of(worker.error))
+    shown = _say_where(job) if isinstance(job, Job) else None
     with st.container(horizontal=True):
-        st.button(t("Run again"), type="primary", on_click=_again, args=[worker])
+        if isinstance(job, Job):
+            notice.start_button(t("Run again"), shown, lambda: _again(worker.id, job))
+        else:
+            st.button(t("Run again"), type="primary", on_click=actions.launch, args=[job])
         st.button(t("Back to the draft"), on_click=_back, args=[worker])
+    notice.show_problem()
 
 
-def _again(worker: Worker) -> None:
-    job = worker.job
-    actions.launch(replace(job, id=new_id(), asked=time.time()) if isinstance(job, Job) else job)
+def _say_where(job: Job) -> Recipients | None:
+    with st.container(border=True, gap="xxsmall", width=760), errors_shown():
+        st.caption(t("Where the text goes"))
+        found = recipients.of_job(another_try(job, memory.current_settings()))
+        notice.show(found)
+        return found
+    return None
+
+
+def _again(worker_id: str, job: Job) -> Job | None:
+    """None if its document has been deleted since the page was drawn."""
+    return another_try(job, memory.current_settings()) if workers.get(worker_id) else None
 
 
 def _back(worker: Worker) -> None:
@@ -59,7 +84,7 @@ def _back(worker: Worker) -> None:
     if worker.came_from:
         actions.go_to(worker.came_from)
         return
-    if isinstance(worker.job, Job) and not memory.typed().get("draft"):
+    if isinstance(worker.job, Job) and workers.get(worker.id) and not memory.value("draft"):
         memory.put("draft", worker.job.plan.draft.text)
     del st.query_params["review"]
 
@@ -76,8 +101,8 @@ def _watch(worker: Worker) -> None:
             say(message_of(step.message), "small")
         if seconds := progress.expected_seconds:
             say_expected(seconds)
-        for notice in progress.notices:
-            warn(message_of(notice))
+        for message in progress.notices:
+            warn(message_of(message))
     graph(progress, isinstance(worker.job, Job))
     raised = [(name, f) for name, node in progress.nodes.items() for f in list(node.findings)]
     if raised:

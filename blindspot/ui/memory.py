@@ -2,6 +2,7 @@
 
 import secrets
 from collections import OrderedDict
+from collections.abc import Collection, Iterable
 from copy import copy
 from typing import Any
 
@@ -9,6 +10,7 @@ import streamlit as st
 from pydantic import SecretStr
 
 from blindspot.core.settings import NodeSettings, Settings, load_settings
+from blindspot.core.text import digest
 
 _MAX_TABS = 200
 _typed: OrderedDict[str, dict[str, Any]] = OrderedDict()
@@ -35,18 +37,66 @@ def typed() -> dict[str, Any]:
 
 def kept(key: str, default: object = "") -> dict[str, Any]:
     """The arguments that make a widget's value outlive reloads and page changes."""
-    if st.session_state.get(key) is None:
-        st.session_state[key] = typed().get(key, default)
-    typed()[key] = st.session_state[key]
-    return {
-        "key": key,
-        "persist_state": "session",
-        "on_change": lambda: put(key, st.session_state[key]),
-    }
+    known = typed().get(key, default)
+    # A blank is not sent: after a restart of the server, it would wipe what the page still holds.
+    if st.session_state.get(key) is None and known != "":
+        st.session_state[key] = known
+    typed()[key] = st.session_state.get(key, known)
+
+    def edit() -> None:
+        typed()[key] = st.session_state[key]
+        st.session_state.setdefault("edited", set()).add(key)
+
+    return {"key": key, "persist_state": "session", "on_change": edit}
 
 
 def put(key: str, value: object) -> None:
     typed()[key] = st.session_state[key] = value
+
+
+def value(key: str) -> Any:
+    """A kept widget's newest value. A button's callback may run before the widget's own."""
+    return st.session_state.get(key, typed().get(key))
+
+
+def was_edited(key: str) -> bool:
+    """Whether the person has changed a kept widget in this session."""
+    return key in st.session_state.get("edited", ()) or value(key) != typed().get(key)
+
+
+def mark_sent(run_id: str, fields: Iterable[str]) -> None:
+    """Notes what these fields held when their text was given to a run."""
+    typed()[f"sent-{run_id}"] = {key: _hash(value(key)) for key in fields}
+
+
+def mark_stored(run_id: str) -> None:
+    """Tells the browser that it need no longer keep the text that this run was given."""
+    typed()["stored"] = typed().get("stored", {}) | typed().get(f"sent-{run_id}", {})
+
+
+def forget(ids: Collection[str]) -> None:
+    """Drops what any tab holds for these reviews and runs, with the text that they were given.
+
+    Such a thing is kept under a key that ends in `-ID`.
+    """
+    for tab in list(_typed.values()):
+        for name in [name for name in list(tab) if name.rpartition("-")[2] in ids]:
+            held = tab.pop(name)
+            if name.startswith("sent-"):
+                unchanged = [key for key in held if _hash(tab.get(key)) == held[key]]
+                tab.update(dict.fromkeys(unchanged, ""))
+                tab["forgotten"] = [*tab.get("forgotten", []), *unchanged]
+                tab["stored"] = tab.get("stored", {}) | held
+
+
+def clear_forgotten() -> None:
+    """Empties this tab's widgets whose text `forget` dropped. Only its own session can."""
+    for key in typed().pop("forgotten", []):
+        put(key, "")
+
+
+def _hash(typed_value: object) -> str:
+    return digest(str(typed_value or ""))
 
 
 def current_settings(**overrides: Any) -> Settings:

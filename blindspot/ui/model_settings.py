@@ -7,7 +7,7 @@ from typing import Any
 import streamlit as st
 from pydantic import SecretStr
 
-from blindspot.core.errors import BlindspotError
+from blindspot.core.errors import BlindspotError, StaleError
 from blindspot.core.report import NODES
 from blindspot.core.settings import EFFORTS, NodeSettings, Settings, check_url
 from blindspot.export.safe import safe
@@ -34,24 +34,23 @@ def show(stored: Settings) -> None:
     if st.session_state.pop("testing", False):
         with right, errors_shown(), st.spinner(t("Asking each model")):
             asyncio.run(_test())
-    parts: dict[str, NodeSettings] = {
-        memory.SHARED: stored,
-        **{node: stored.nodes.get(node, NodeSettings()) for node in NODES},
-    }
-    was = {
-        name: part.model_dump(include=set(NodeSettings.model_fields))
-        for name, part in parts.items()
-    }
-    fields = Fields("models", (was, stored.command, sorted(memory.keys)))
+    parts, fields = _parts(stored), Fields("models")
+
+    def changes(now: Settings) -> dict[str, Any]:
+        values = {
+            name: part.model_dump(exclude_unset=True) | _edits(name, part, fields)
+            for name, part in _parts(now).items()
+        }
+        shared = values.pop(memory.SHARED)
+        return shared | {"nodes": {name: own for name, own in values.items() if any(own.values())}}
 
     def save(testing: bool) -> None:
-        values = {name: _values(name, fields) for name in parts}
-        shared = values.pop(memory.SHARED)
-        nodes = {name: own for name, own in values.items() if any(own.values())}
-        saved.save({"command": None} | shared | {"nodes": nodes})
-        for name, own in {memory.SHARED: shared, **nodes}.items():
-            if key := fields[f"{name}-key-{fields[name]}"]:
-                memory.keys[name, own["base_url"]] = SecretStr(key)
+        saved.save(changes)
+        for name in parts:
+            if key := fields[field := f"{name}-key-{fields[name]}"]:
+                memory.keys[name, _source(name, fields)["base_url"]] = SecretStr(key)
+                fields.put(field, "")
+        fields.mark_saved()
         st.session_state.testing = testing
 
     with left:
@@ -65,6 +64,13 @@ def show(stored: Settings) -> None:
             testing = saved.on_click("models", lambda: save(True))
             st.button(t("Save and test the connection"), "test-models", on_click=testing)
         saved.show_outcome("models")
+
+
+def _parts(stored: Settings) -> dict[str, NodeSettings]:
+    return {
+        memory.SHARED: stored,
+        **{node: stored.nodes.get(node, NodeSettings()) for node in NODES},
+    }
 
 
 def _kinds(name: str, stored: NodeSettings) -> tuple[dict[str, str], str]:
@@ -88,10 +94,10 @@ def _kinds(name: str, stored: NodeSettings) -> tuple[dict[str, str], str]:
 
 def _choose(name: str, stored: NodeSettings, fields: Fields) -> None:
     kinds, current = _kinds(name, stored)
-    wanted = st.session_state.pop("wanted_kind", current) if name == memory.SHARED else current
-    kind = st.selectbox(
-        t("Endpoint"), list(kinds), format_func=kinds.__getitem__, key=fields.key(name, wanted)
-    )
+    key = fields.key(name, current)
+    if name == memory.SHARED and (wanted := st.session_state.pop("wanted_kind", None)):
+        fields.enter(name, wanted)
+    kind = st.selectbox(t("Endpoint"), list(kinds), format_func=kinds.__getitem__, key=key)
     shown, preset, url = stored if kind == current else NodeSettings(), PROVIDERS.get(kind), ""
     if preset or kind == "other":
         address = shown.base_url or (preset.base_url if preset else "")
@@ -112,15 +118,12 @@ def _choose(name: str, stored: NodeSettings, fields: Fields) -> None:
         if (name, url) in memory.keys:
             second.button(t("Forget the key"), f"forget-{name}", on_click=_forget, args=[name, url])
     listed = [model.name for model in MODELS] if kind == EMBEDDED else _listed().get(url, [])
-    key = fields.key(f"{name}-model-{kind}", shown.model)
     first, second = st.columns(2)
-    first.selectbox(
+    model = f"{name}-model-{kind}"
+    first.text_input(
         t("Model"),
-        list(dict.fromkeys(filter(None, [shown.model, st.session_state[key], *listed]))),
-        index=None,
-        key=key,
-        accept_new_options=True,
         placeholder=t("Type a name, or test to list them"),
+        key=fields.key(model, shown.model or ""),
     )
     second.number_input(
         t("Deadline for a node, in seconds"),
@@ -131,31 +134,63 @@ def _choose(name: str, stored: NodeSettings, fields: Fields) -> None:
         placeholder=t("Automatic"),
         key=fields.key(f"{name}-timeout", stored.timeout),
     )
-    first.selectbox(
+    second.selectbox(
         t("Reasoning effort"),
         EFFORTS,
         index=None,
         placeholder=t("Automatic"),
         key=fields.key(f"{name}-effort", stored.reasoning_effort),
     )
+    if listed:
+        first.selectbox(
+            t("Or choose a listed model"),
+            listed,
+            index=None,
+            placeholder=t("Models"),
+            key=f"listed-{model}",
+            on_change=_take_listed,
+            args=[model, fields],
+        )
+
+
+def _take_listed(model: str, fields: Fields) -> None:
+    """The name is typed in a plain field, since a list drops one that is left by Tab or a click."""
+    if chosen := st.session_state[f"listed-{model}"]:
+        fields.enter(model, chosen)
+        st.session_state[f"listed-{model}"] = None
 
 
 def _forget(name: str, url: str) -> None:
     memory.keys.pop((name, url), None)
 
 
-def _values(name: str, fields: Fields) -> dict[str, Any]:
+def _edits(name: str, stored: NodeSettings, fields: Fields) -> dict[str, Any]:
+    """What was edited in one part of the form. `stored` is that part as the file now holds it."""
     kind = fields[name]
-    values = {
-        "base_url": EMBEDDED if kind == EMBEDDED else None,
-        "model": fields[f"{name}-model-{kind}"],
-        "api_key_env": fields[f"{name}-variable-{kind}"],
-        "timeout": fields[f"{name}-timeout"],
-        "reasoning_effort": fields[f"{name}-effort"],
-    }
-    if kind.startswith(_COMMAND):
-        return values | {"command": kind.removeprefix(_COMMAND)}
-    if kind in ("default", EMBEDDED):
+    for_source = {"model": f"{name}-model-{kind}", "api_key_env": f"{name}-variable-{kind}"}
+    named = for_source | {"timeout": f"{name}-timeout", "reasoning_effort": f"{name}-effort"}
+    edits = {setting: fields[field] for setting, field in named.items() if fields.edited(field)}
+    if fields.edited(name) or fields.edited(f"{name}-url-{kind}"):
+        # A model and a key belong to their endpoint, so those on the page go with it.
+        with_it = {setting: fields[field] for setting, field in for_source.items()}
+        return edits | with_it | _source(name, fields)
+    if edits.keys() & for_source.keys() or fields[f"{name}-key-{kind}"]:
+        same_address = fields[f"{name}-url-{kind}"] in (None, stored.base_url)
+        if _kinds(name, stored)[1] != kind or not same_address:
+            raise StaleError(
+                "The endpoint was changed elsewhere, so nothing was saved; "
+                "check the page, and save again."
+            )
+    return edits
+
+
+def _source(name: str, fields: Fields) -> dict[str, Any]:
+    """The endpoint or the command that the page shows."""
+    kind = fields[name]
+    values: dict[str, Any] = {"base_url": EMBEDDED if kind == EMBEDDED else None}
+    if name == memory.SHARED:
+        values["command"] = kind.removeprefix(_COMMAND) if kind.startswith(_COMMAND) else None
+    if kind in ("default", EMBEDDED) or kind.startswith(_COMMAND):
         return values
     if not (url := fields[f"{name}-url-{kind}"]) or "YOUR-RESOURCE" in url:
         raise BlindspotError("This endpoint needs its address; type it under Base URL.")

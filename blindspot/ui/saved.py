@@ -6,35 +6,74 @@ from typing import Any
 import streamlit as st
 
 from blindspot.core.errors import BlindspotError
-from blindspot.core.settings import Settings, parse_settings, read_user_file, write_user_file
-from blindspot.core.text import digest
+from blindspot.core.settings import Settings, parse_settings
+from blindspot.service.settings_file import change_settings
 from blindspot.ui.text import fail, message_of, t
 
 
 class Fields:
-    """The widgets of one form. They start afresh whenever what is stored for them changes.
+    """The widgets of one form, and the value that each was opened with.
 
-    Each is given its value through the session and not as a default, since Streamlit puts a
-    default back into a field that was emptied.
+    A field follows what is stored until it is edited. No widget is ever replaced, since that
+    would drop the keys that are being typed into it. Each is given its value through the session
+    and not as a default, since Streamlit puts a default back into a field that was emptied.
     """
 
-    def __init__(self, name: str, stored: object) -> None:
-        self._prefix = f"{name}-{digest(repr(stored))[:8]}"
+    def __init__(self, form: str) -> None:
+        self._form = form
+        self._opened: dict[str, Any] = st.session_state.setdefault(f"opened-{form}", {})
 
-    def key(self, name: str, value: object) -> str:
-        st.session_state.setdefault(key := f"{self._prefix}-{name}", value)
+    def key(self, name: str, stored: object) -> str:
+        key = self._key(name)
+        is_new = key not in st.session_state
+        if is_new or (not self.edited(name) and self[name] != _plain(stored)):
+            self.put(name, stored)
+        elif self[name] == _plain(stored):
+            self._opened[name] = self[name]
         return key
+
+    def put(self, name: str, stored: object) -> None:
+        """Shows a value, in place of any edit."""
+        st.session_state[self._key(name)] = stored
+        self._opened[name] = _plain(stored)
+
+    def enter(self, name: str, value: object) -> None:
+        """Shows a value as if it had been typed."""
+        st.session_state[self._key(name)] = value
 
     def __getitem__(self, name: str) -> Any:
         """A blank is None."""
-        value = st.session_state.get(f"{self._prefix}-{name}")
-        return (value.strip() or None) if isinstance(value, str) else value
+        return _plain(st.session_state.get(self._key(name)))
+
+    def opened(self, name: str) -> Any:
+        return self._opened.get(name)
+
+    def edited(self, name: str) -> bool:
+        return self._key(name) in st.session_state and self[name] != self.opened(name)
+
+    def mark_saved(self) -> None:
+        self._opened.update({name: self[name] for name in self._opened})
+
+    def _key(self, name: str) -> str:
+        return f"{self._form}-{name}"
 
 
-def save(changes: dict[str, Any], check: Callable[[Settings], object] = lambda _: None) -> None:
-    settings = parse_settings(read_user_file().model_dump() | changes)
-    check(settings)
-    write_user_file(settings)
+def _plain(value: object) -> Any:
+    return (value.strip() or None) if isinstance(value, str) else value
+
+
+def save(
+    changes: Callable[[Settings], dict[str, Any]],
+    check: Callable[[Settings], object] = lambda _: None,
+) -> None:
+    """`changes` gets the file as it now stands, and gives the values to set in it."""
+
+    def change(stored: Settings) -> Settings:
+        settings = parse_settings(stored.model_dump() | changes(stored))
+        check(settings)
+        return settings
+
+    change_settings(change)
 
 
 def on_click(name: str, action: Callable[[], None]) -> Callable[[], None]:

@@ -5,18 +5,12 @@ from typing import Any
 
 import streamlit as st
 
-from blindspot.core.errors import BlindspotError
+from blindspot.core.errors import BlindspotError, StaleError
 from blindspot.core.events import Channel
-from blindspot.core.paths import private_folder, replace_file
 from blindspot.core.settings import Settings, read_user_file, settings_file
 from blindspot.core.text import printable
-from blindspot.service.setup import (
-    cache_size,
-    check_archives,
-    override_path,
-    prompt_names,
-    shipped_prompt,
-)
+from blindspot.service.settings_file import merged_notes, own_prompt, replace_prompt
+from blindspot.service.setup import cache_size, check_archives, prompt_names, shipped_prompt
 from blindspot.ui import model_settings, saved
 from blindspot.ui.saved import Fields
 from blindspot.ui.text import errors_shown, label, say, t, warn, words
@@ -53,22 +47,26 @@ def show() -> None:
 
 def _review_options(stored: Settings) -> None:
     was = stored.model_dump(include=set(_REVIEW_OPTIONS))
-    fields, translate = Fields("review", was), words()
+    fields, translate = Fields("review"), words()
 
     def choice(title: str, name: str, options: dict[Any, str]) -> None:
         key = fields.key(name, str(was[name]))
         names = {str(value): translate(text) for value, text in options.items()}
         st.radio(title, list(names), format_func=names.__getitem__, horizontal=True, key=key)
 
-    def save() -> None:
-        now = {name: _VALUES.get(fields[name], fields[name]) for name in was}
-        now["notes"] = fields["notes"] or ""
-        # Only what was changed here, so that another tab's change is not undone.
-        saved.save(
-            {name: value for name, value in now.items() if value != was[name]}, check_archives
-        )
+    def changes(now: Settings) -> dict[str, Any]:
+        edited = {name: fields[name] for name in was if fields.edited(name)}
+        values = {name: _VALUES.get(value, value) for name, value in edited.items()}
+        if "notes" in edited:
+            opened = fields.opened("notes") or ""
+            values["notes"] = merged_notes(opened, edited["notes"] or "", now.notes.strip())
+        return values
 
-    with st.form("review-options", border=False, width=760):
+    def save() -> None:
+        saved.save(changes, check_archives)
+        fields.mark_saved()
+
+    with st.container(width=760):
         hint = t("Team size, stack, budget. Every node reads these.")
         st.text_area(t("Standing notes"), placeholder=hint, key=fields.key("notes", stored.notes))
         choice(t("Language of the findings"), "language", _LANGUAGES)
@@ -91,34 +89,50 @@ def _review_options(stored: Settings) -> None:
         choice(t("Web search, with a few words of the title"), "search", _ENGINES)
         st.text_input(t("SearXNG address"), key=fields.key("search_url", stored.search_url or ""))
         clicked = saved.on_click("review", save)
-        st.form_submit_button(t("Save"), key="save-review", type="primary", on_click=clicked)
+        st.button(t("Save"), key="save-review", type="primary", on_click=clicked)
         saved.show_outcome("review")
 
 
 def _prompts() -> None:
     name = st.selectbox(t("Prompt"), prompt_names(), width=360, key="prompt")
-    path = override_path(name)
-    own = path.read_text("utf-8-sig", errors="replace") if path.is_file() else None
+    own = own_prompt(name)
     in_use = bool(own and own.strip() and own == printable(own))
-    fields = Fields(f"prompt-{name}", own)
+    current = own if own and in_use else shipped_prompt(name)
+    fields, seen = Fields(f"prompt-{name}"), f"prompt-{name}-file"
+    wording = fields.key("wording", current)
+    if not fields.edited("wording"):
+        st.session_state[seen] = own  # What the file held when the edit began.
+
+    def replace(text: str | None) -> None:
+        try:
+            replace_prompt(name, st.session_state[seen], text)
+        except StaleError:
+            st.session_state[seen] = own_prompt(name)  # It is now shown, so may be replaced.
+            st.session_state.prompt_differs = True
+            raise
+        st.session_state[seen] = text
 
     def write() -> None:
         if not (text := fields["wording"]):
             raise BlindspotError("A prompt cannot be empty; reset it to have the shipped one back.")
-        private_folder("prompts")
-        replace_file(path, printable(text))
+        if fields.edited("wording"):
+            replace(printable(text))
+            fields.mark_saved()
+
+    def reset() -> None:
+        replace(None)
+        fields.put("wording", shipped_prompt(name))
 
     st.caption(t("Your own wording is in use.") if in_use else t("The shipped wording is in use."))
-    wording = fields.key("wording", own if in_use else shipped_prompt(name))
     st.text_area(t("Wording"), height=380, key=wording)
     st.caption(t("The draft and the reply format are added for you. Compact is for small models."))
     with st.container(horizontal=True):
-        st.button(
-            t("Save"), "save-prompt", type="primary", on_click=saved.on_click("prompt", write)
-        )
-        reset = saved.on_click("prompt", lambda: path.unlink(missing_ok=True))
-        st.button(t("Reset to shipped"), "reset-prompt", disabled=own is None, on_click=reset)
+        writing, resetting = saved.on_click("prompt", write), saved.on_click("prompt", reset)
+        st.button(t("Save"), "save-prompt", type="primary", on_click=writing)
+        st.button(t("Reset to shipped"), "reset-prompt", disabled=own is None, on_click=resetting)
     saved.show_outcome("prompt")
+    if st.session_state.pop("prompt_differs", False):
+        st.code(current, language=None, wrap_lines=True)
 
 
 def _cache() -> None:

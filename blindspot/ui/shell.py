@@ -10,7 +10,7 @@ from streamlit.errors import StreamlitPageNotFoundError
 from blindspot.core.errors import BlindspotError
 from blindspot.core.settings import load_settings
 from blindspot.service import stored
-from blindspot.ui import memory, workers
+from blindspot.ui import backup, memory, workers
 from blindspot.ui.text import say, t, warn, words
 
 _PAGES = {
@@ -28,9 +28,11 @@ def open_page(name: str) -> None:
     # An emoji, because Streamlit fetches a Material page icon from Google.
     st.set_page_config(f"{name} · Blindspot", "🔍", layout="wide")
     st.html(_HERE / "style.css")
+    memory.clear_forgotten()
     with st.container(key="helpers"):
         script = (_HERE / "helpers.js").read_text("utf-8")
         st.html(f"<script>{script}</script>", unsafe_allow_javascript=True)
+        backup.mount()
     language = memory.kept("language", memory.typed().get("language") or _first_language())
     # Sent in either language: an element that came and went would shift those after it.
     japanese = (_HERE / "uploader.ja.css").read_text("utf-8") if words().language == "ja" else ""

@@ -1,6 +1,5 @@
 """Starting a review: from text, fields, a file or an example."""
 
-import functools
 from contextlib import suppress
 from pathlib import Path
 
@@ -8,20 +7,14 @@ import streamlit as st
 
 from blindspot.core.errors import BlindspotError
 from blindspot.core.settings import Settings
+from blindspot.core.text import digest
 from blindspot.draft.files import SUFFIXES, decode, read_file
 from blindspot.draft.reader import compose
-from blindspot.service import reviews
+from blindspot.service import recipients, reviews
+from blindspot.service.recipients import Recipients
 from blindspot.service.reviews import Job
-from blindspot.triage.review import Review
-from blindspot.ui import actions, examples, importing, memory, preview, repository
-from blindspot.ui.text import (
-    errors_shown,
-    fail,
-    message_of,
-    say,
-    t,
-    words,
-)
+from blindspot.ui import backup, examples, importing, memory, notice, preview, repository
+from blindspot.ui.text import errors_shown, say, t, words
 
 _WAYS = {
     "paste": "Paste",
@@ -41,21 +34,23 @@ def show() -> None:
             importing.form()
         else:
             _editor()
-            _start()
+            line = st.container(horizontal=True, vertical_alignment="center")
+            button = line.container(width="content")
+            with line.container():
+                repository.option(_value("way") == "repository")
+    shown = None
     with right, errors_shown():
-        preview.show(_text(), _settings(), _path(), _name())
-
-
-def _start() -> None:
-    with st.container(horizontal=True, vertical_alignment="center"):
-        st.button(t("Find blind spots"), type="primary", icon=":material/search:", on_click=_find)
-        with st.container():
-            repository.option(_value("way") == "repository")
-    if problem := st.session_state.pop("start_problem", None):
-        fail(message_of(problem))
-    with suppress(BlindspotError):
-        if (unclear := st.session_state.get("unclear")) and unclear[0] == _text():
-            _ask_about_joining(*unclear)
+        shown = preview.show(_text(), _settings(), _path(), _name())
+    if _value("way") == "pull":
+        return
+    with button:
+        label, icon = t("Find blind spots"), ":material/search:"
+        notice.start_button(label, shown, _found, source=_folder_of_draft, icon=icon)
+    with left:
+        notice.show_problem()
+        with suppress(BlindspotError):
+            if st.session_state.get("unclear") == digest(_text()):
+                _ask_about_joining(shown)
 
 
 def _way() -> str:
@@ -98,13 +93,19 @@ def _take_upload() -> None:
     """It is kept apart from typed text, which it must neither replace nor stand in for."""
     file = st.session_state.upload
     memory.typed()["uploaded"] = file and (file.name, file.getvalue())
+    memory.typed()["decoded"] = ""
 
 
-_decoded = functools.lru_cache(maxsize=2)(decode)
+def _decoded(upload: tuple[str, bytes]) -> str:
+    """Converting is slow, so it is done once. The text is held only beside its file."""
+    typed = memory.typed()
+    if not typed.get("decoded"):
+        typed["decoded"] = decode(upload[1])
+    return str(typed["decoded"])
 
 
 def _value(key: str) -> str:
-    return str(st.session_state.get(key, memory.typed().get(key)) or "")
+    return str(memory.value(key) or "")
 
 
 def _path() -> str:
@@ -124,48 +125,65 @@ def _text() -> str:
         return read_file(Path(_path())) if _path() else ""
     if _value("way") == "upload":
         upload = memory.typed().get("uploaded")
-        return _decoded(upload[1]) if upload else ""
+        return _decoded(upload) if upload else ""
     return "" if _value("way") == "pull" else _value("draft")
 
 
-def _prepared() -> Job:
-    separate = st.session_state.get(preview.separate_key(_text()), False)
-    return reviews.prepare(_text(), _settings(), _path(), separate=separate, name=_name())
+def _folder_of_draft() -> str:
+    return repository.named() if _value("way") == "repository" else ""
 
 
 def _settings(**more: str) -> Settings:
     return memory.current_settings(repo=repository.checked(), **more)
 
 
-def _find() -> None:
-    try:
-        job = _prepared()
-    except BlindspotError as error:
-        st.session_state.start_problem = error
-        return
+def _prepared(separate: bool = False, **joined: str) -> Job:
+    return reviews.prepare(_text(), _settings(**joined), _path(), separate=separate, name=_name())
+
+
+def _sent(job: Job) -> Job:
+    way = _value("way")
+    memory.mark_sent(job.id, ["uploaded", "decoded"] if way == "upload" else backup.fields_of(way))
+    st.session_state.pop("unclear", None)
+    return job
+
+
+def _found() -> Job | None:
+    """None if the person must first say whether the draft revises a known document."""
+    job = _prepared(st.session_state.get(preview.separate_key(_text()), False))
     if job.perhaps:
-        st.session_state.unclear = _text(), job.perhaps
-    else:
-        actions.launch(job)
+        st.session_state.unclear = digest(_text())
+        return None
+    return _sent(job)
 
 
-def _ask_about_joining(text: str, known: Review) -> None:
-    def answer(separate: bool) -> None:
-        st.session_state.pop("unclear", None)
-        with errors_shown():
-            joined = {} if separate else {"key": known.report.key}
-            actions.launch(
-                reviews.prepare(text, _settings(**joined), _path(), separate=separate, name=_name())
-            )
-
+def _ask_about_joining(shown: Recipients | None) -> None:
+    if not (known := _prepared().perhaps):
+        return
+    key = known.report.key
+    joined = recipients.of_job(_prepared(key=key))
     with st.container(border=True):
-        title = known.report.title or known.report.key
         say(
             t(
                 "A draft like this was reviewed before: “{title}”. Is this a revision of it?",
-                title=title,
+                title=known.report.title or key,
             )
         )
+        if joined != shown:
+            st.caption(t("As a revision, its earlier findings are sent too."))
+            notice.show(joined)
         with st.container(horizontal=True):
-            st.button(t("Yes, carry my decisions over"), on_click=answer, args=[False])
-            st.button(t("No, it is another document"), on_click=answer, args=[True])
+            notice.start_button(
+                t("Yes, carry my decisions over"),
+                joined,
+                lambda: _sent(_prepared(key=key)),
+                source=_folder_of_draft,
+                type="secondary",
+            )
+            notice.start_button(
+                t("No, it is another document"),
+                shown,
+                lambda: _sent(_prepared(separate=True)),
+                source=_folder_of_draft,
+                type="secondary",
+            )

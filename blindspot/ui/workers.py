@@ -12,11 +12,13 @@ from blindspot.core.errors import BlindspotError
 from blindspot.core.events import Emit
 from blindspot.core.progress import Progress
 from blindspot.examples.replay import replay
-from blindspot.service import reviews
+from blindspot.service import reviews, stored
 from blindspot.service.reviews import Job
 from blindspot.triage.review import Review, new_id
+from blindspot.ui import memory
 
 _MAX_FINISHED = 100
+_SECONDS_TO_STOP = 10
 
 
 @dataclass
@@ -34,6 +36,8 @@ class Worker:
 
 
 _workers: dict[str, Worker] = {}
+# Every thread that is asking a model, with its document's key and the event that cancels it.
+_busy: dict[threading.Thread, tuple[str, threading.Event]] = {}
 
 
 def get(worker_id: str) -> Worker | None:
@@ -54,8 +58,43 @@ def start(job: Job | Review) -> Worker:
         _workers.pop(worker_id, None)
     worker = Worker(job, job.id if isinstance(job, Job) else new_id())
     _workers[worker.id] = worker
-    threading.Thread(target=lambda: asyncio.run(_work(worker)), daemon=True).start()
+    _in_thread(_work(worker), _key_of(job), worker.cancel)
     return worker
+
+
+def forget(key: str) -> None:
+    """Stops the work on a document, and drops it from this process's memory, for every tab.
+
+    Call it just before the document is deleted: it looks the revisions up, and waits for what
+    it stops, so that nothing is written after the deletion.
+    """
+    stopping = {thread: cancel for thread, (own, cancel) in _busy.copy().items() if own == key}
+    for cancel in stopping.values():
+        cancel.set()
+    for thread in stopping:
+        thread.join(_SECONDS_TO_STOP)
+    ids = {summary.id for summary in stored.revisions(key)}
+    for worker in list(_workers.values()):
+        if key == (worker.review.report.key if worker.review else _key_of(worker.job)):
+            _workers.pop(worker.id, None)
+            ids |= {worker.id, worker.job.id, (worker.review or worker).id}
+    memory.forget(ids)
+
+
+def _key_of(job: Job | Review) -> str:
+    return job.plan.key if isinstance(job, Job) else job.report.key
+
+
+def _in_thread(work: Coroutine[Any, Any, None], key: str, cancel: threading.Event) -> None:
+    def run() -> None:
+        try:
+            asyncio.run(work)
+        finally:
+            del _busy[thread]
+
+    thread = threading.Thread(target=run, daemon=True)
+    _busy[thread] = key, cancel
+    thread.start()
 
 
 def _asks(job: Job | Review) -> object:
@@ -77,7 +116,8 @@ class Errand:
     error: str = ""
 
 
-def send(question: Callable[[Emit], Coroutine[Any, Any, Any]]) -> Errand:
+def send(question: Callable[[Emit], Coroutine[Any, Any, Any]], key: str = "") -> Errand:
+    """`key` is that of the document that it is about, whose deletion then stops it."""
     errand = Errand()
 
     async def work() -> None:
@@ -85,7 +125,7 @@ def send(question: Callable[[Emit], Coroutine[Any, Any, Any]]) -> Errand:
         errand.ended = time.monotonic()
         errand.done = True
 
-    threading.Thread(target=lambda: asyncio.run(work()), daemon=True).start()
+    _in_thread(work(), key, errand.cancel)
     return errand
 
 

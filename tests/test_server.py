@@ -1,0 +1,98 @@
+"""The dashboard's server: who may connect, and what a restart leaves."""
+
+import asyncio
+import json
+import threading
+from urllib.parse import urlsplit
+from urllib.request import urlopen
+
+import pytest
+from playwright.sync_api import expect
+
+from blindspot.ui.server import OwnPagesOnly
+from tests.browser import dashboard, new_page, press, rows, settled
+from tests.mock_endpoint import DRAFT, Loopback, QuietHandler, respond, stream, verdict
+
+_CONNECT = """url => new Promise((resolve) => {
+  const socket = new WebSocket(url.replace("http", "ws") + "/_stcore/stream");
+  socket.onopen = () => resolve("accepted");
+  socket.onerror = () => resolve("refused");
+})"""
+
+
+class Blank(QuietHandler):
+    def do_GET(self):
+        respond(200, "<p>Another app</p>", "text/html")(self)
+
+
+@pytest.mark.parametrize("kind", ["http", "websocket"])
+@pytest.mark.parametrize(
+    ("origin", "passes"),
+    [
+        (None, True),
+        ("http://localhost:8501", True),
+        ("http://localhost:3000", False),
+        ("http://localhost:8501.example.invalid", False),
+        ("null", False),
+    ],
+)
+def test_another_origin_never_reaches_streamlit(kind, origin, passes):
+    """With a stand-in for Streamlit, which would ask an outside service about such an origin."""
+    reached, answers = [], []
+
+    async def streamlit(scope, receive, send):
+        reached.append(scope)
+
+    async def send(message):
+        answers.append(message)
+
+    headers = [(b"host", b"localhost:8501")]
+    if origin:
+        headers.append((b"origin", origin.encode()))
+    asyncio.run(OwnPagesOnly(streamlit)({"type": kind, "headers": headers}, None, send))
+    assert bool(reached) == passes and bool(answers) != passes
+
+
+def test_a_page_on_another_port_can_neither_connect_nor_frame(visit):
+    page, url, _, _ = visit
+    page.goto(url)
+    assert page.evaluate(_CONNECT, url) == "accepted"
+    with Loopback(Blank) as other:
+        page.goto(other.origin)
+        assert page.evaluate(_CONNECT, url) == "refused"
+    with urlopen(f"{url}/_stcore/host-config") as answer:
+        assert answer.headers["Content-Security-Policy"] == "frame-ancestors 'none'"
+        assert json.load(answer)["allowedOrigins"] == []
+
+
+def test_a_draft_stays_in_the_browser_until_it_is_stored(site, home):
+    mock, browser, _, _ = site
+    variables = {"BLINDSPOT_BASE_URL": mock.url, "BLINDSPOT_MODEL": "mock"}
+    release = threading.Event()
+    mock.script = {"judge": lambda call: (release.wait(600), stream(verdict)(call))}
+    page = new_page(browser)
+    box = page.get_by_role("textbox", name="Draft")
+    with dashboard(**variables) as url:
+        page.goto(url)
+        box.fill(DRAFT)
+        expect(page.get_by_text("How the draft was read")).to_be_visible()
+    variables["port"], text = urlsplit(url).port, f"{DRAFT}Typed afterwards."
+    tab = page.url
+    with dashboard(**variables):
+        page.wait_for_url(lambda now: now != tab)  # A new session has a new token.
+        settled(page)
+        expect(box).to_have_value(DRAFT)
+        box.press("Control+End")
+        page.keyboard.type("Typed afterwards.")
+        press(page, "Find blind spots")
+        expect(page.get_by_text("Raised so far, not yet judged")).to_be_visible()
+    release.set()
+    on_disk = b"".join(file.read_bytes() for file in home.rglob("*") if file.is_file())
+    assert b"Typed afterwards" not in on_disk
+    with dashboard(**variables):
+        expect(page.get_by_text("it never finished")).to_be_visible()
+        expect(box).to_have_value(text)
+        press(page, "Find blind spots")
+        expect(rows(page)).to_have_count(3)
+        page.wait_for_function("sessionStorage.getItem('blindspot-start') === null")
+    page.close()
