@@ -77,13 +77,16 @@ def test_a_draft_stays_in_the_browser_until_it_is_stored(site, home):
         box.fill(DRAFT)
         expect(page.get_by_text("How the draft was read")).to_be_visible()
     variables["port"], text = urlsplit(url).port, f"{DRAFT}Typed afterwards."
-    tab = page.url
+    connected = page.locator("[data-test-connection-state=CONNECTED]")
+    expect(connected).to_have_count(0)
     with dashboard(**variables):
-        page.wait_for_url(lambda now: now != tab)  # A new session has a new token.
-        settled(page)
-        expect(box).to_have_value(DRAFT)
+        expect(connected).to_be_attached()
+        tab = page.url
         box.press("Control+End")
-        page.keyboard.type("Typed afterwards.")
+        page.keyboard.type("Typed afterwards.", delay=60)
+        expect(page).not_to_have_url(tab)  # The new session has answered.
+        settled(page)
+        expect(box).to_have_value(text)
         press(page, "Find blind spots")
         expect(page.get_by_text("Raised so far, not yet judged")).to_be_visible()
     release.set()

@@ -194,7 +194,7 @@ def test_models_and_keys(visitor):
     expect(page.get_by_text("in capitals")).to_be_visible()
     variable.fill("MY_KEY")
     visitor.fill(deadline, "")
-    page.get_by_role("button", name="Clear value").locator("visible=true").last.click()
+    visitor.fill("Model", "")
     visitor.save(lambda file: file["nodes"]["judge"].keys() == {"base_url"})
     assert sent() == [("mock", "from-variable"), ("mock", "the-judges-key")]
 
