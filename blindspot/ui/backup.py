@@ -24,7 +24,7 @@ _FIELDS = {
 
 
 def mount() -> None:
-    for worker in filter(None, map(workers.get, memory.typed().get("workers", []))):
+    for worker in filter(None, map(workers.get, memory.sent_runs())):
         if worker.review and worker.review.revision:
             memory.mark_stored(worker.id)
     data = {

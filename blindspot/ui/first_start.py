@@ -35,10 +35,7 @@ def show() -> None:
                 _use(preset.label, command=name)
             if not found:
                 _set_up(f"command:{next(iter(PRESETS))}")
-        for preset in found.values():
-            if preset.caution:
-                say(t(preset.caution), "small")
-        about = t("As good and as quick as the model that you run. The draft stays on that server.")
+        about = t("As good and as quick as the model that you run. The draft goes to that server.")
         with _line(t("A local server"), about):
             _set_up("ollama")
         about = t(

@@ -69,6 +69,11 @@ def mark_sent(run_id: str, fields: Iterable[str]) -> None:
     typed()[f"sent-{run_id}"] = {key: _hash(value(key)) for key in fields}
 
 
+def sent_runs() -> list[str]:
+    """The ids given to `mark_sent`, the newest last."""
+    return [name.removeprefix("sent-") for name in list(typed()) if name.startswith("sent-")]
+
+
 def mark_stored(run_id: str) -> None:
     """Tells the browser that it need no longer keep the text that this run was given."""
     typed()["stored"] = typed().get("stored", {}) | typed().get(f"sent-{run_id}", {})
