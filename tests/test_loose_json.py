@@ -26,6 +26,7 @@ def read(text):
         r"\btimeout\b\s*=\t\d",
         r"C:\Users\tom\new\bin",
         r"C:\users\me",
+        r"D:\temp\new",
         r"items\[",
         r"\frac\{",
         r"設定は C:\設定 と D:\data\tmp にある",

@@ -96,6 +96,11 @@ def test_a_call_that_was_sent_and_never_answered_is_uncounted(endpoint, reply, s
     assert (usage.tokens, usage.uncounted) == (0, uncounted)
 
 
+def test_the_terminal_never_says_that_an_unanswered_call_was_free(endpoint, cli, draft_file):
+    endpoint.intercept = lambda request: error(504, "Gateway timeout")
+    assert "Tokens used: unknown. Calls that gave no count: 8." in cli("review", draft_file)[2]
+
+
 def test_a_dead_endpoint_fails_by_itself_and_costs_nothing():
     with MockEndpoint() as closed:
         pass

@@ -39,7 +39,8 @@ class Display:
 
     def spent(self, usage: Usage) -> None:
         uncounted = f" Calls that gave no count: {usage.uncounted}." if usage.uncounted else ""
-        self.say(f"Tokens used: {usage.tokens:,}.{uncounted}")
+        tokens = "unknown" if usage.uncounted and not usage.tokens else f"{usage.tokens:,}"
+        self.say(f"Tokens used: {tokens}.{uncounted}")
 
     def bar(self, name: str, text: str, fraction: float | None) -> None:
         """With no fraction the bar pulses. It goes away when it is full."""
@@ -84,7 +85,8 @@ class Display:
         name, working = _label(event.node), event.state in ("running", "retrying")
         silent = event.message.endswith(SILENT)
         self.bar(event.node, f"{name}, waiting" if silent else name, None if working else 1)
-        cost = f" in {event.seconds:.0f} s, {event.tokens} tokens" if event.state == "done" else ""
+        tokens = f", {event.tokens} tokens" if event.tokens else ""
+        cost = f" in {event.seconds:.0f} s{tokens}" if event.state == "done" else ""
         self.say(f"{name}: {event.state}{cost}. {SILENT if silent else event.message}")
 
 

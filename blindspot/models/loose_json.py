@@ -13,6 +13,8 @@ import rapidjson
 # A run of ASCII with no space, such as a pattern or a path.
 _WORD = re.compile(r"(?:[!#-\[\]-~]|\\.)+", re.S)
 _ESCAPE = re.compile(r"""\\(?:(?P<sure>["\\/]|u[0-9a-fA-F]{4})|(?P<likely>[nrt'])|.)""", re.S)
+# Not before `\n`, since "Option C:" may well end a line.
+_DRIVE = re.compile(r"\b[A-Z]:\\[rt]\w")
 _STRING = re.compile(r'"(?:[^"\\]|\\.)*+"?', re.S)
 _STRING_OR_BRACKET = re.compile(rf"{_STRING.pattern}|[][{{}}]", re.S)
 _CONTROLS = {code: f"\\u{code:04x}" for code in range(32)}
@@ -65,6 +67,7 @@ def _keep_backslashes(word: re.Match[str]) -> str:
 
     No model means a backspace or a form feed, so `\\b` and `\\f` count as no escape.
     """
-    if all(escape.lastgroup for escape in _ESCAPE.finditer(word[0])):
+    all_escapes = all(escape.lastgroup for escape in _ESCAPE.finditer(word[0]))
+    if all_escapes and not _DRIVE.search(word[0]):
         return _ESCAPE.sub(lambda escape: "'" if escape[0] == "\\'" else escape[0], word[0])
     return _ESCAPE.sub(lambda escape: escape[0] if escape["sure"] else f"\\{escape[0]}", word[0])
