@@ -92,14 +92,28 @@ def test_a_search_reaches_across_a_masked_value(repo):
         assert MASK in result.text and "cache:6379" in result.text and SECRET not in result.text
 
 
+def test_a_search_stops_once_it_has_enough_matches(repo, monkeypatch):
+    for name, value in {"_STEP_FILES": 2, "_STEP_CHARS": 1, "_ENOUGH_FILES": 3}.items():
+        monkeypatch.setattr(search, name, value)
+    write(repo, {f"src/{n}.txt": f"\nledger {n}\n" for n in range(9)})
+    many, last = results(repo, Search("ledger"), Search("ledger [8]"))
+    assert "at least 4 files match" in many.text and many.lookup.not_searched == ["cut"]
+    assert last.text.endswith("src/8.txt\n  2: ledger 8") and not last.lookup.not_searched
+
+
+def test_the_keys_beside_masked_rows_are_found(repo):
+    write(repo, {"people.json": '[{"email": "a@b.c", "age": 31}, {"email": "d@e.f", "age": 42}]'})
+    assert results(repo, Search('"age":'))[0].lookup.found == 1
+
+
 def test_an_excerpt_is_the_text_as_masked(endpoint, repo):
-    key = "-----BEGIN PRIVATE KEY-----\n" + SECRET + "\n-----END PRIVATE KEY-----"
+    key = f"-----BEGIN PRIVATE KEY-----\n{'hunter2' * 9}\n-----END PRIVATE KEY-----"
     write(repo, {"a.py": f'password = "{SECRET}"\nport = 6379\n{key}\n'})
     cited = {"path": "a.py", "line": 2, "quote": "port = 6379"}
     asks(endpoint, ["6379"], facts=[FACT | {"references": [cited]}])
     report = checked(repo)
     assert MASK in fact_in(report).excerpts["a.py:2"]
-    assert SECRET not in report.model_dump_json() + sent(endpoint)
+    assert "hunter2" not in report.model_dump_json() + sent(endpoint)
 
 
 def test_only_the_tree_and_its_index_reach_unmasked_text():

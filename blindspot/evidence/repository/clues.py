@@ -32,6 +32,11 @@ def folded(text: str) -> bytes:
     return text.casefold().encode(errors="replace")
 
 
+def pieces(text: str) -> list[str]:
+    """What stands between the marks that masking may write, for which no clue asks."""
+    return text.replace(MASK, '"').split('"')
+
+
 def clue_of(pattern: str) -> Clue:
     tokens = deque((str(found.lastgroup), found[0]) for found in _TOKEN.finditer(pattern))
     if any(kind == "unknown" for kind, _ in tokens):
@@ -76,6 +81,5 @@ def _sequence(tokens: deque[tuple[str, str]]) -> Clue:
             runs.append("")
         if kind == "group" and is_needed and len(clue) * len(inner) <= _MOST_CHOICES:
             clue = [before + words for before in clue for words in inner]
-    # The mask is in no file, so a pattern that spells it out is found by its other words.
-    own = tuple(word for run in runs for word in folded(run).split(folded(MASK)) if word)
+    own = tuple(folded(word) for run in runs for word in pieces(run) if word)
     return [tuple(sorted({*words, *own}, key=lambda word: (-len(word), word))) for words in clue]

@@ -52,12 +52,13 @@ class Index:
         self, clue: Clue, is_wanted: Callable[[str], bool], seconds: float
     ) -> Iterator[str]:
         """The wanted files that fit, with tests and generated files last, or a TimeoutError."""
-        ends = time.monotonic() + seconds
+        # Its own processor time, so that neither a busy machine nor another search can end it.
+        ends = time.thread_time() + seconds
         longest = {words[0] if words else b"" for words in clue}
         # The next file that holds each word. A search that stops early scans no further.
         ahead = {word: self._next_with(word, 0) for word in longest}
         while (number := min(ahead.values())) < len(self._paths):
-            if time.monotonic() > ends:
+            if time.thread_time() > ends:
                 raise TimeoutError
             path, start, end = self._paths[number], self._starts[number], self._starts[number + 1]
             if is_wanted(path) and fits(clue, self._text[start:end]):

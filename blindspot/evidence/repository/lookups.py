@@ -108,7 +108,9 @@ class LookupRunner:
             found=len(matches.places) or len(matches.named),
             not_searched=[*by_reason(gaps), *stops],
         )
-        if matches.places:
+        if matches.places and matches.stopped:
+            outcome = f"at least {len(matches.places)} files match"
+        elif matches.places:
             outcome = f"{len(matches.places)} files match"
         elif lookup.not_searched:
             outcome = "no match in the part that was searched"

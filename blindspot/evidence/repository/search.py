@@ -15,8 +15,13 @@ from blindspot.evidence.repository.tree import Tree
 
 _GREP = ("grep", "--no-index", "--perl-regexp", "--ignore-case", "--text", "-zhn", "--column")
 _SECONDS = 10
-# A search stops after this much masked text. Nothing that was masked counts towards it.
-_MOST_FILES, _MOST_CHARS = 500, 4_000_000
+# Masking is most of a search, so it goes in steps. It stops once it has more matches than can be
+# listed, or at its limit. All are counted on masked text, so a masked value cannot move the stop.
+_STEP_FILES, _STEP_CHARS = 100, 200_000
+_ENOUGH_FILES = 100
+_MOST_FILES, _MOST_CHARS = 2000, 4_000_000
+
+Places = dict[str, list[tuple[int, int]]]
 
 
 @dataclass(frozen=True)
@@ -27,7 +32,7 @@ class Matches:
     `problem`, nothing is known.
     """
 
-    places: dict[str, list[tuple[int, int]]] = field(default_factory=dict)
+    places: Places = field(default_factory=dict)
     named: list[str] = field(default_factory=list)
     stopped: Gap | None = None
     problem: str = ""
@@ -48,28 +53,31 @@ class Searcher:
             return Matches(problem=str(error))
         try:
             named = [self._tree.files[line - 1] for line, _ in self._grep(pattern, "names")]
-            texts, stopped = self._masked_texts(pattern, is_wanted)
-            places = self._places(pattern, texts)
+            places, stopped = self._in_steps(pattern, is_wanted)
         except (GitError, TimeoutError):  # Git also gives up on a pattern that backtracks too much.
             return Matches(problem="it needed too much time", stopped="timed_out")
         return Matches(places, list(filter(is_wanted, named)), stopped)
 
-    def _masked_texts(
+    def _in_steps(
         self, pattern: str, is_wanted: Callable[[str], bool]
-    ) -> tuple[dict[str, list[str]], Gap | None]:
-        texts: dict[str, list[str]] = {}
-        size = 0
-        for path, lines in self._tree.fitting(clue_of(pattern), is_wanted, _SECONDS):
-            if len(texts) == _MOST_FILES or size > _MOST_CHARS:
-                return texts, "cut"
-            texts[path] = lines
-            size += sum(map(len, lines)) + len(lines)
-        return texts, None
+    ) -> tuple[Places, Gap | None]:
+        places: Places = {}
+        step: dict[str, list[str]] = {}
+        chars = step_starts = 0
+        fitting = self._tree.fitting(clue_of(pattern), is_wanted, _SECONDS)
+        for done, (path, lines) in enumerate(fitting):
+            is_spent = done == _MOST_FILES or chars > _MOST_CHARS
+            if is_spent or (len(step) >= _STEP_FILES and chars - step_starts >= _STEP_CHARS):
+                places |= self._places(pattern, step)
+                if is_spent or len(places) >= _ENOUGH_FILES:
+                    return places, "cut"
+                step, step_starts = {}, chars
+            step[path] = lines
+            chars += sum(map(len, lines)) + len(lines)
+        return places | self._places(pattern, step), None
 
-    def _places(
-        self, pattern: str, texts: dict[str, list[str]]
-    ) -> dict[str, list[tuple[int, int]]]:
-        paths, places = list(texts), dict[str, list[tuple[int, int]]]()
+    def _places(self, pattern: str, texts: dict[str, list[str]]) -> Places:
+        paths, places = list(texts), Places()
         lines_before = [0, *accumulate(map(len, texts.values()))]
         whole = "".join("\n".join(lines) + "\n" for lines in texts.values())
         with tempfile.TemporaryDirectory(dir=self._tree.scratch) as folder:

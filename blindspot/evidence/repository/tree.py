@@ -19,7 +19,7 @@ from typing import Self
 from blindspot.core.report import Gap, Reference
 from blindspot.core.text import one_line, printable
 from blindspot.draft.files import TEXT_SUFFIXES
-from blindspot.evidence.repository.clues import Clue, fits, folded
+from blindspot.evidence.repository.clues import Clue, fits, folded, pieces
 from blindspot.evidence.repository.contents import MAX_FILE_BYTES as MAX_FILE_BYTES
 from blindspot.evidence.repository.contents import NoText, bytes_of, text_of
 from blindspot.evidence.repository.files import Checkout, head_commit, list_files
@@ -58,7 +58,7 @@ def _masked_file(read: Callable[[], bytes], path: str) -> _File:
     kept = safe
     if safe != text:
         kept = "\n".join(
-            "\0".join(piece for piece in line.split(MASK) if piece in original)
+            line if line == original else '"'.join(p for p in pieces(line) if p in original)
             for line, original in zip(lines, text.split("\n"), strict=True)
         )
     return _File(lines[:-1] if text.endswith("\n") else lines, folded(kept))
