@@ -23,12 +23,12 @@ _BLOCK_TEXT = re.compile(r"""(?:!\w+ )?[|>][+\d-]{0,2}(?: +#.*)?|<<[-~]?["']?\w+
 _VALUE_FIELD = re.compile(
     r"(?i)(?<![\w-])(?:(?:parameter|default|string|option)?_?value|default|val|plaintext)"
     rf"""["']?[ \t]{{0,80}}+(?:=>|[:=])[ \t]{{0,80}}+(?:{STRING}|([^\s"'][^\r\n]{{0,4000}}))"""
-    r"|<(?:value|string)>([^<]{1,4000})<"
+    r"|<(?:[\w-]{0,20}value|string)>([^<]{1,4000})<"
 )
 _NAME_FIELD = re.compile(
-    r"""(?i)(?:name|key|variable|env|id|header|param)["']?\s*(?:=>|[:=>])\s*["']?[\w/]*$"""
+    r"""(?i)(?:name|key|variable|env|id|header|param|type)["']?\s*(?:=>|[:=>])\s*["']?[\w/]*$"""
 )
-_BLOCK_HEADER = re.compile(r"""["']\s*\{|\]\s*$""")
+_BLOCK_HEADER = re.compile(r"""["']?\s*\{|\]\s*$""")
 _ENTRY = re.compile(r"""[ \t]*+(?:- +|["']?[\w./-]++["']?[ \t]*+[:=](?:[ \t]++|$))""")
 _SECRET_KIND = re.compile(r"""kind["']?\s*[:=]\s*["']?Secret\b|"kubernetes_secret(?:_v1)?" """)
 _SECRET_DATA = re.compile(
@@ -37,8 +37,10 @@ _SECRET_DATA = re.compile(
 _FLOW_VALUE = re.compile(rf"""[:=][ \t]*+(?:{STRING}|([^\s,"'{{}}]++))""")
 _FLOW_MAP = re.compile(r"""\{(?:[^{}"]|"(?:[^"\\]|\\.)*+"|\{\{[^{}]*+\}\})*+""")
 _CELL = re.compile(r"\|[ \t`*]*+((?:[^|\\`]|\\.)*+)[^|]*+")
+_TWO_CELLS = re.compile(r"\|[ *`]*+([^|*`]{1,40}?)[ *`]*+\|[ `]*+([!-_a-{]++)[ `]*+\|\s*+")
 _RULER = re.compile(r"\s*\|?\s*:?-+:?\s*\|[\s|:-]*")
 _VALUE_HEADING = re.compile(r"(?i)value|default|example|値|内容|例|デフォルト")
+_PLURAL = re.compile(r"(?i)(?:password|key|token|secret|credential)s$")
 _REACH, _MOST_LINES = 600, 200
 
 
@@ -71,7 +73,8 @@ def values_below(source: Source, start: int, at: int, name: str) -> Iterator[Spa
             yield from _field_value(source, field)
         elif entry:
             is_item = entry[0].strip() == "-" and ": " not in line and source.kind == "settings"
-            if is_item or name.lower().endswith(("passwords", "keys", "tokens", "secrets")):
+            is_about = re.search(r"(?i)name|user|id\b|file|path|type|ref|source|env", entry[0])
+            if is_item or (_PLURAL.search(name) and not is_about):
                 yield from _scalar(source, first + entry.end(), first + len(line))
         elif (
             opening != "{"
@@ -96,7 +99,7 @@ def listed(source: Source, at: int) -> Iterator[Span]:
 def values_beside(source: Source, start: int, end: int, before: str) -> Iterator[Span]:
     """The `value` or `default` of the item that the name from `start` to `end` names."""
     text = source.text
-    if _BLOCK_HEADER.match(source.after(end)) and before.endswith(('"', "'", "[")):
+    if _BLOCK_HEADER.match(source.after(end)) and before.endswith(('"', "'", "[", "variable ")):
         below = takewhile(lambda line: line[1][:1] not in "}[", source.lines_below(end))
         ends = [first + len(line) for first, line in islice(below, 20)]
         if "}" in source.after(end) or not ends:
@@ -104,9 +107,9 @@ def values_beside(source: Source, start: int, end: int, before: str) -> Iterator
         scope = end, ends[-1]
     elif not _NAME_FIELD.search(before[-80:]):
         return
-    elif re.search(r"<[^<]*$", before):
+    elif "<" in before:
         first = start - len(before) + before.rfind("<")
-        closing = re.compile(r"/>|</(?!name|key)").search(text, end, end + _REACH)
+        closing = re.compile(r"/>|</(?![\w-]*(?:name|key))").search(text, end, end + _REACH)
         scope = first, closing.end() if closing else end
     elif source.suffix not in ("json", "tf") and re.fullmatch(r"[\s-]*\w+: +[\"']?[\w/]*", before):
         scope = _yaml_item(source, start, before)
@@ -194,6 +197,11 @@ def _table_values(source: Source) -> Iterator[Span]:
     """In a Markdown table, the cells under a credential's heading or beside its name."""
     if source.kind != "prose":
         return
+    for line in source.lines_with(["|"]):
+        if (pair := _TWO_CELLS.fullmatch(source.text, *line)) and _is_label(pair[1]):
+            is_heading = "--" in source.after(line[1] + 1)
+            if not is_heading:
+                yield pair.span(2)
     done = 0
     for start, end in sorted(source.lines_with(["|-", "| -", "|:-", "| :-"])):
         if start <= done or not _RULER.fullmatch(source.text[start:end][:_REACH]):

@@ -13,7 +13,8 @@ from blindspot.evidence.repository.masking.source import Source, Span
 
 # A key's first line alone is code that speaks of keys, so its body has to follow.
 _PRIVATE_KEY = re.compile(
-    r"-----? ?BEGIN [A-Z\d ]{0,30}PRIVATE KEY[A-Z ]{0,10}-----?(?=.{0,200}?[A-Za-z\d+/]{16}|[^-]{0,200}--)"
+    r"-----? ?BEGIN [A-Z\d ]{0,30}PRIVATE KEY[A-Z ]{0,10}-----?"
+    r"(?=.{0,200}?[A-Za-z\d+/]{16}|[^-]{0,200}--)"
     r".*?(?:-----? ?END [A-Z\d ]{0,40}-----?|\Z)|PuTTY-User-Key-File-\d.*?(?:Private-MAC: \w+|\Z)",
     re.S,
 )

@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from blindspot.evidence.repository.masking import blocks
+from blindspot.evidence.repository.masking.expressions import fetches, strings_of
 from blindspot.evidence.repository.masking.source import (
     MOST_PLACES,
     STRING,
@@ -31,7 +32,8 @@ _NAME_END = re.compile(r"(?:[.-]?\w){0,80}+", re.A)
 _S = r"[ \t]{0,80}+"
 _CLOSE = r"""(?:\\?["'`]|\*\*)?\]?"""
 _TYPE = (
-    rf"(?:{_S}:{_S}[&\w][\w.\[\]<>|?&' ]{{0,40}}(?==[ \t])|[ \t]+(?:string|text|As String)\b"
+    rf"(?:[?!]?{_S}:{_S}[&\w][\w.\[\]<>|?&' ]{{0,40}}(?==[ \t])|[ \t]+(?:string|text|As String)\b"
+    r"| \{ get;[ a-z;]{0,20}\}"
     r"|[ \t]+(?i:n?varchar2?)\(\w+\)|\[\d*\]| ?[(（][^()（）\n]{1,20}[)）](?= ?[:：]))?"
 )
 _ASSIGNS = re.compile(
@@ -44,16 +46,11 @@ _STRING = re.compile(
 )
 _LONG_STRING = re.compile(rf"""{_PREFIX}(\"\"\"|''')(.{{0,4000}}?)\1""", re.S)
 _SCHEME = re.compile(r"(?i)(?:basic|bearer|token|digest|apikey|bot|ssws|splunk|negotiate) +")
-# A call that hands on the literal that it is given, such as SecretStr("…") or []byte("…").
-_WRAPPER = re.compile(
-    r"(?:new |&)?(?:\[\]byte|[\w.:]{0,40}?(?:String|Str|Secret|Some|from|of|new|[eE]ncode\w{0,9}"
-    r"|[dD]ecode\w{0,9}|[bB]ytes|sensitive|hash\w{0,9}|make_password|unsafePlainText|Password))"
-    r"\(\s{0,80}|\(\s{0,80}|ConvertTo-SecureString (?:-String )?|[&!]\S{1,40} +"
-)
-_FETCHES = re.compile(r"(?i)get|env|read|fetch|load|lookup|param")
+# A YAML anchor or tag.
+_ANCHOR = re.compile(r"[&!]\S{1,40} +(?=[\"'])")
 # What gives the value when there is none: `|| "…"`, `default="…"`, `.unwrap_or("…")`.
 _OTHERWISE = (
-    rf"(?:\|\||\?\?|\?:|\bor\b|\belse\b|\b(?i:default)(?:_?[vV]alue)?{_S}[=:(]?"
+    rf"(?:\|\||\?\?|\?:|\bor\b|\belse\b|\b(?i:(?:env-?)?default)(?:_?[vV]alue)?{_S}[=:(]?"
     rf"|\.(?:unwrap_or\w*|orElse|getOrElse)\((?:\|_?\|)?|\) \{{){_S}"
 )
 _FALLBACK = re.compile(
@@ -67,25 +64,34 @@ _FOLLOWS = [
     for pattern in (
         rf"{_CLOSE}\)?\s{{0,80}}+{_OTHERWISE}{STRING}",
         rf"""["'],[^()\n]{{0,120}}?\b(?:default|with|fallback){_S}[=:]{_S}{STRING}""",
+        rf"""[\w/]{{0,40}}["']? (?:-\S+ \S+ ){{0,4}}(?:--value|--body|--secret-string)[ =]"""
+        rf"""(?:{STRING}|(\S{{1,300}}))""",
         rf"""["']?\)?\.(?:[eE]quals\w{{0,12}}|type|fill|send_keys|sendKeys)\({STRING}""",
-        r"""(?: [^<>\n]{0,80})?>\s{0,80}+(?:<!\[CDATA\[)?([^<>\n]{1,4000}?)(?:\]\]>)?\s{0,80}+</""",
+        r"""["']?(?: [^<>\n]{0,80})?>\s{0,80}+(?:<!\[CDATA\[)?([^<>\n]{1,4000}?)(?:\]\]>)?\s{0,80}+</""",
     )
 ]
 _NEXT_ARGUMENT = re.compile(rf"""["']?,\s{{0,80}}+{_PREFIX}{STRING}""")
 _PAIR_OPENS = re.compile(
     r"""(?i)(?:env|get|set|put|add|append|fetch|define|header|config|property|string|var|default"""
-    r"""|insert|fill|type|option|value|entry|of|cookie)\w*!?(?:<\w+>)?\((?:[^(),]*,)? *["':]$"""
+    r"""|insert|fill|type|option|value|entry|of|cookie)\w*!?(?:<\w+>)?\((?:[^(),]*,)?\s*["':]?#?$"""
 )
 _SETTER = re.compile(rf"\(\s{{0,80}}+{_PREFIX}{STRING}")
 _SPACED = re.compile(r"""["']?[ \t]{1,80}+(?:\\\r?\n[ \t]{0,80}+)?(?![-=:|#{(<>&\\])""")
+_NEXT_ITEM = re.compile(r"""["']?\r?\n[ \t]{0,80}+- ["']?([^\s"'-][^\s"']{0,300})""")
 _DIRECTIVE = re.compile(
     r"""(?i)[\s#]*(?:ENV|ARG|define|set(?:env|x)?(?: -\w+)*|\w*(?:header|param)(?: set)?"""
-    r"""|(?:machine|default|login) .*|.*\b(?:config\w*|secrets?|variables?) set(?: -\S+)*) +["'$]?"""
+    r"""|(?:machine|default|login|user(?:name)?) .*|.*\b(?:config\w*|secrets?|variables?) set(?: -\S+)*) +(?:\S+:|["'$])?"""
 )
 _SAYS = re.compile(
     r"""[`*]{0,2}(?: (?:for|of|on) [\w ./'`-]{1,40}?)?(?: (?:is|was|to|remains)"""
-    r"""(?: (?:now|still|currently|always|set to))?:? |: | ?[はを] ?| )\*{0,2}"""
+    r"""(?: (?:now|still|currently|always|set to))?:? |: | ?[はを] ?|[ \u3000])\*{0,2}"""
 )
+_PRECEDES = re.compile(
+    r"""["'`]([^"'`]+)["'`](?: ?[=!]==? ?|\.equals\w*\(| as (?:the|your) (?:\w+ )?"""
+    r"""|, forHTTPHeaderField: ")$"""
+)
+_QUOTED_WORD = re.compile(r"""["'`「]([\w!#%^&*+@$-]{8,100})(?=["'`」])""", re.A)
+_ALGORITHM = re.compile(r"(?i)argon2|pbkdf2|(?:hmac|scram)?-?sha-?\d|aes-?\d|base64|oauth2")
 _WORD = re.compile(r"""[!#-&(-_a-~]{1,4000}+""")
 _BARE = re.compile(r"""(?:\$?\{\{.{0,200}?\}\}|\$[({][^)}\n]{0,200}[)}]|[^\s"'`、。（]){1,4000}+""")
 _STARTS_LINE = re.compile(r"""[\s>*#/-]*(?:\d\. )?["'`*]*(?:(?i:set) "?)?""")
@@ -119,7 +125,7 @@ def _names(source: Source) -> Iterator[_Name]:
     for start, end in sorted(source.find(STEMS)):
         if end <= done:
             continue
-        if text[start:end] in JAPANESE:
+        if source.lower[start:end] in JAPANESE:
             start -= len(re.split(r"\W", text[max(start - 12, 0) : start])[-1])
         else:
             start -= _length(_NAME_BACKWARDS, text[max(start - 90, 0) : start][::-1], 0)
@@ -136,6 +142,8 @@ def _length(pattern: re.Pattern[str], text: str, at: int) -> int:
 
 def _is_credential(name: _Name, value: str) -> bool:
     if not is_literal(value):
+        return False
+    if re.fullmatch(r"(?:[~^]|[<>=]=? ?)?\d+\.\d+\.\d+", value):  # A package's version.
         return False
     if name.source.is_translation and is_sentence(value):
         return False
@@ -157,9 +165,11 @@ def _assigned(name: _Name) -> Iterator[Span]:
     if sign["sign"] in (":", "=", "=>", "：") and blocks.opens_block(rest):
         yield from blocks.values_below(source, name.start, at, name.text)
         return
-    wrapper = _WRAPPER.match(text, at)
-    if wrapper and not _FETCHES.search(wrapper[0]) and _STRING.match(text, wrapper.end()):
-        at = wrapper.end()
+    at += _length(_ANCHOR, text, at)
+    is_code = source.kind_at(name.start - 1) == "code" or source.kind_at(at - 1) == "code"
+    if is_code and sign["sign"] not in ("==", "!=", "===", "!=="):
+        is_tuple = bool(re.fullmatch(r"\s*(?:\w+, ?)+", name.before)) and bool(sign["gap"])
+        yield from strings_of(source, at, is_tuple)
     if text.startswith("[", at) and not text.startswith(MASK, at):
         yield from blocks.listed(source, at)
     elif string := _LONG_STRING.match(text, at) or _STRING.match(text, at):
@@ -192,6 +202,10 @@ def _bare(name: _Name, sign: re.Match[str]) -> Iterator[Span]:
     word, rest, kind = found[0], source.after(at).rstrip(), source.kind_at(name.end)
     if len(word) > len(rest):
         rest = word
+    if name.text == "PWD" and word.startswith(("/", "`")):
+        return  # The shell's working folder.
+    if braced := re.match(r"\{([^{}]*[^\w.{}][^{}]*|\w*\d\w*)\};", rest):  # ODBC's quotation marks.
+        yield at + 1, at + braced.end(1)
     is_tight = sign["sign"] == "=" and not sign["gap"]
     starts_line = _STARTS_LINE.fullmatch(name.before)
     if source.kind == "code" and (kind == "code" or sign[0].startswith(("'", '"'))):
@@ -239,7 +253,7 @@ def _word_in_text(name: _Name, word: str, rest: str, is_setting: bool) -> str:
 
 def _followed(name: _Name) -> Iterator[Span]:
     """A default, a comparison or an XML element's text."""
-    is_element = name.before.endswith(("<", ":")) and "<" in name.before
+    is_element = re.search(r"""<(?:\w+:|[\w:-]+ (?:name|key)=["'])?$""", name.before[-60:])
     for pattern in _FOLLOWS if is_element else _FOLLOWS[:-1]:
         if found := pattern.match(name.source.text, name.end):
             yield last_group(found)
@@ -250,12 +264,13 @@ def _argument(name: _Name) -> Iterator[Span]:
     text = name.source.text
     if found := _SETTER.match(text, name.end):
         value = text[slice(*last_group(found))]
-        if not _FETCHES.search(name.text.rpartition(".")[2]) and not certainty_of(value):
+        if not fetches(name.text.rpartition(".")[2]) and not certainty_of(value):
             yield last_group(found)
-    if name.before.endswith(("'", '"', ":")) and (found := _NEXT_ARGUMENT.match(text, name.end)):
-        value = text[slice(*last_group(found))]
-        is_pair = _PAIR_OPENS.search(name.before[-80:]) or (
-            name.before[-2:-1] in ("(", "{", "") and not name.text.islower()
+    if found := _NEXT_ARGUMENT.match(text, name.end):
+        value, lead = text[slice(*last_group(found))], text[max(name.start - 80, 0) : name.start]
+        is_pair = (_PAIR_OPENS.search(lead) and re.search(r"""["':#]$""", lead)) or (
+            not name.text.islower()
+            and (_PAIR_OPENS.search(lead) or re.search(r"""[({]["']$""", lead))
         )
         is_flag = name.text.startswith("--") and not value.startswith("-")
         is_telling = name.certainty == "sure" and is_made_up(value)
@@ -266,11 +281,15 @@ def _argument(name: _Name) -> Iterator[Span]:
 def _spaced(name: _Name) -> Iterator[Span]:
     """`--password value`, `ENV NAME value`, `requirepass value` and `PASSWORD 'value'`."""
     source = name.source
+    if name.text.startswith("--") and (item := _NEXT_ITEM.match(source.text, name.end)):
+        yield item.span(1)
     gap = _SPACED.match(source.text, name.end)
     if not gap:
         return
     at, kind = gap.end(), source.kind_at(name.end)
     is_flag = name.text.startswith("-") and not re.match(r"--?(?:no|ask|with)-", name.text)
+    if is_flag and re.match(r"`? (?:flag|option|argument|parameter)s?\b", source.after(name.end)):
+        return
     is_directive = is_flag or _DIRECTIVE.fullmatch(name.before)
     if string := _STRING.match(source.text, at):
         is_keyword = not name.before.strip() or name.text.lower() == "password"
@@ -279,6 +298,8 @@ def _spaced(name: _Name) -> Iterator[Span]:
     elif kind != "code" and (word := _BARE.match(source.text, at)):
         is_alone = not name.before.strip() and source.after(word.end()).strip()[:1] in ("", "#")
         is_setting = kind == "settings" or name.text in ("password", "requirepass", "masterauth")
+        if kind == "prose" and not is_flag and re.match(r"\s*[A-Z][a-z]", name.before):
+            return  # A sentence that starts with "User" or "Set".
         if (is_directive or (is_alone and is_setting)) and not is_sentence(word[0]):
             yield at, at + len(word[0].rstrip(";"))
 
@@ -299,9 +320,28 @@ def _told(name: _Name) -> Iterator[Span]:
         value = word[0].rstrip(".,;:)*")
         ends = re.match(r"\s*$|\s*(?:です|。)", name.source.after(word.end())) or value != word[0]
         is_plain = re.search(r"(?:ed|ing|ble|al|ly|ent|ect|id|ty|ive|ry|ng|et|ak|ort|re)$", value)
-        is_told = re.search(r" is |は", says[0]) and re.search(r"(?i)pass|パス|暗証", name.text)
-        if is_made_up(value) or (is_told and ends and len(value) > 3 and not is_plain):
+        is_told = ends and not is_plain and re.search(r" is |は|\u3000", says[0])
+        follows_user = re.search(r"(?i)user ?(?:name)? \S+,? (?:and|with) $", name.before)
+        is_password = re.search(r"(?i)pass|パス|暗証", name.text) and len(value) > 3
+        if is_made_up(value) or (is_password and (is_told or follows_user)):
             yield word.start(), word.start() + len(value)
+
+
+def _preceded(name: _Name) -> Iterator[Span]:
+    """`"value" == password`, and "Use `value` as the password"."""
+    if found := _PRECEDES.search(name.before[-120:]):
+        offset = name.start - len(name.before[-120:])
+        if name.certainty == "sure" and not certainty_of(found[1]):
+            yield offset + found.start(1), offset + found.end(1)
+
+
+def _nearby(name: _Name) -> Iterator[Span]:
+    """Any quoted word that looks made up, on a line that names a credential."""
+    if name.certainty == "sure":
+        line = name.start - len(name.before[-100:]), name.end + len(name.source.after(name.end))
+        for found in _QUOTED_WORD.finditer(name.source.text, *line):
+            if is_made_up(found[1]) and not _ALGORITHM.match(found[1]):
+                yield found.span(1)
 
 
 def _paired(name: _Name) -> Iterator[Span]:
@@ -309,4 +349,4 @@ def _paired(name: _Name) -> Iterator[Span]:
     yield from blocks.values_beside(name.source, name.start, name.end, name.before)
 
 
-_RULES = (_assigned, _followed, _argument, _spaced, _told, _paired)
+_RULES = (_assigned, _followed, _argument, _spaced, _told, _preceded, _nearby, _paired)

@@ -31,6 +31,8 @@ _FIRST = r"""\s{0,80}+(?:[^,()\n]|\([^()\n]{0,80}\)){1,120}+,\s{0,80}+b?"""
 _PLACES = [
     # URLs and connection strings.
     ("://", r"""://[^\s/:"'`]{0,100}+:(?!\d{1,5}[/?,])([^\s"`]{1,200}?)@(?=[\w${\[<%/-][^@\s/"',]*+(?!@))"""),
+    ("://", r"""://[\w.-]{0,80}+:(?!\d)([\w ]{1,80})@\w"""),
+    ("dsn", r"""dsn["']? ?[:=] ?["']?https?://(\w{1,80})@"""),
     ("://", r"""://(?=[^@\s]{0,200}\d)([\w.~%-]{16,200}+)(?::[\w-]{0,20})?@"""),
     ("sig= signature= code=", r"(?:(?<=[?&;])|(?<=amz-)|(?<=goog-))\w+=([\w%+/=-]{12,})"),
     ("hooks.slack.com/", r"[^/]+/\w+/([\w/-]{8,})"),
@@ -42,8 +44,16 @@ _PLACES = [
     ("curl", rf"curl\b{_THEN}(?:-b|--cookie) {_ARGUMENT}"),
     ("--auth --creds", rf"--\w+[ =]{_USER_AND_PASSWORD}"),
     ("mysql mariadb", rf"\w+{_THEN}(?-i:-p){_ARGUMENT}"),
+    ("mysql mariadb", r"""\w+["'],[^\]]{0,300}?["']-p([^"'\n]+)"""),
+    ("net␣use", rf"net use{_THEN}/user:\S+ (?!/){_ARGUMENT}"),
+    ("http␣-a", rf"http -a {_USER_AND_PASSWORD}"),
+    ("secret␣set", rf"secret set{_THEN}(?:-b|--body|--value) {_ARGUMENT}"),
+    ("lftp", rf"""lftp{_THEN}-u ["']?[^\s,]{{1,80}},([^\s"']+)"""),
+    ("community", r"(?:(?<=server )|(?<=ro)|(?<=rw))community (\S+)"),
+    ("stats␣auth", rf"stats auth {_USER_AND_PASSWORD}"),
+    ("on␣>", r"(?<= )on >(\S+)"),
     ("mysqladmin", rf"mysqladmin{_THEN}password {_ARGUMENT}"),
-    ("login sshpass mongo", rf"(?:login|sshpass|mongo\w{{0,8}})(?= ){_THEN}(?-i:-p) ?(?!\d+:\d){_ARGUMENT}"),
+    ("login sshpass mongo useradd usermod", rf"(?:login|sshpass|useradd|usermod|mongo\w{{0,8}})(?= ){_THEN}(?-i:-p) ?(?!\d+:\d){_ARGUMENT}"),
     ("sqlcmd bcp mosquitto_ ipmitool", rf"\w+{_THEN}(?-i:-P) ?{_ARGUMENT}"),
     ("redis-cli valkey-cli", rf"\w+-cli{_THEN}(?:-a|auth) {_ARGUMENT}"),
     ("ldap", rf"ldap[a-z]{{3,8}}(?= ){_THEN}(?-i:-w) ?{_ARGUMENT}"),
@@ -59,19 +69,24 @@ _PLACES = [
     ("convertto-securestring", rf"ConvertTo-SecureString (?:-String |-AsPlainText |-Force )*{STRING}"),
     # SQL account statements. `PASSWORD '…'` is found by its name.
     ("identified", rf"identified\s+(?:with\s+\w+\s+)?(?:by|as)\s+(?:password\s+|values\s+)?{STRING}"),
-    ("identified", r"(?-i:IDENTIFIED BY) (?!PASSWORD|RANDOM|VALUES)([\w#$]+)|identified by ([\w#$]+);"),
+    ("identified", r"(?-i:IDENTIFIED BY) (?!PASSWORD|RANDOM|VALUES)([\w#$]+)|identified by ([\w#$]+)(?:;| default| account| quota| temporary)"),
+    ("sp_addlogin sp_password", rf"\w+{_FIRST}N?{STRING}"),
+    ("with␣password", rf"with password\s+{STRING}"),
     ("set␣password", rf"set password for [^=\n]{{1,100}}=\s*(?:password\()?{STRING}"),
     # Calls that take a user and a password, or only a password.
     ("auth", rf"""auth["']?\s?[=:]\s?[(\[]{_FIRST}{STRING}\s*[)\]]"""),
     (
         "login( auth( credential( credentials( authenticate( authentication( authenticationtoken("
-        " signin( sign_in( authprovider( authenticator( userpassword( .basic( andpassword(",
+        " signin( sign_in( authprovider( authenticator( userpassword( .basic( andpassword( bind_s(",
         rf"[\w.]+\({_FIRST}{STRING}",
     ),
-    ("getconnection( _connect( mysqli( pdo( plainauth( create_user( create_superuser(", rf"\w+\({_FIRST}{_FIRST}{STRING}"),
-    (".auth( hashpw( checkpw( hashsync( password_hash( bcrypt.hash( crypt(", rf"[\w.]+\(b?{STRING}"),
+    ("getconnection( _connect( mysqli( pdo( ftp( sequelize( plainauth( create_user( create_superuser(", rf"\w+\({_FIRST}{_FIRST}{STRING}"),
+    (".auth( hashpw( checkpw( hashsync( password_hash( bcrypt.hash( crypt( hmac.new( cookieparser( fernet( secretkeyspec(", rf"[\w.]+\(b?{STRING}"),
+    ("createhmac(", rf"\w+\({_FIRST}{STRING}"),
     ("jwt.", rf"jwt\.(?:sign|verify|encode|decode)\((?:\{{[^{{}}]{{0,200}}\}},\s*|{_FIRST}){STRING}"),
     ("btoa( b64encode( buffer.from(", rf"[\w.]+\(b?(?=[\"']){_USER_AND_PASSWORD}"),
+    # A user and a password in a runbook.
+    ("login log␣in sign␣in account credentials ログイン アカウント", r"[^\n/]{1,30}?(?: as |[:：] ?)`?[\w.@-]{1,60}`? / `?([!-_a-~]{4,80}?)(?:`|\.?(?=\s|$))"),
     # A header's value, wherever its name is.
     ("bearer basic", r"(?-i:Bearer|Basic) (?=[\w.~+/-]{0,200}(?:\d|=|(?-i:[a-z][A-Z]\w*[a-z][A-Z])))([\w.~+/=-]{10,})"),
     # Hashes of passwords, as in htpasswd and shadow files.
@@ -81,6 +96,7 @@ _MARKS = [(word.replace("␣", " "), pattern) for words, pattern in _PLACES for 
 
 # Places that are told by what comes before their mark: the mark, and a pattern for its line.
 _IN_LINES = [
+    (("store.load(", "keystore", "kmf.init("), r'"([^"\n]{1,200})"\.toCharArray'),
     (("@tcp(", "@unix("), r"""\w:([^\s"`:]{1,200})@(?:tcp|unix)\("""),
 ]
 # Files in which every line has a credential at the same place.

@@ -23,6 +23,9 @@ _PEOPLE = re.compile(r"(?i)user|customer|account|member|patient|employee|people|
 _DEFINITIONS = re.compile(
     r"(?i)\bname\b.*\b(?:type|value)\b|\btype\b.*\bname\b|Parameter|\bEffect\b"
 )
+_COLUMN_WORDS = re.compile(
+    r"(?i)\b(?:id|key|url|text)\b|_|name|mail|code|date|type|title|descr|value|status|名|番号|住所"
+)
 _INSERT = re.compile(
     r"(?i)\b(?:INSERT|REPLACE)\s[^;']{0,2000}?\bVALUES?\s*+"
     r"((?:\((?:[^'();]|'(?:[^'\\]|\\.|'')*+'|\((?:[^'()]|'[^']*+'|\([^()]*+\))*+\))*+"
@@ -60,7 +63,7 @@ def without_rows(text: str, path: str) -> str:
         keys = re.findall(r'"([A-Za-z_][\w -]{0,60})"\s*:', first[:20_000])
         return _blank(text, f"Keys: {', '.join(dict.fromkeys(keys))} " if keys else "")
     header = first.partition("\r")[0]
-    if name.endswith(_TABLES) and _is_header(header, rest):
+    if name.endswith(_TABLES) and _is_header(header, "".join(rest[:1])):
         return header + (f"\n{_blank(text.partition(chr(10))[2])}" if rest else "")
     return _blank(text)
 
@@ -72,14 +75,14 @@ def _blank(rows: str, lead: str = "") -> str:
     return note + "\n" * rows.count("\n")
 
 
-def _is_header(line: str, below: list[str]) -> bool:
-    """Whether a table's first line names columns: no cell is a number, a date or an address."""
+def _is_header(line: str, second: str) -> bool:
+    """Whether a table's first line names columns, and so is unlike the line below it."""
     cells = [cell.strip("\ufeff \"'#") for cell in re.split(r"[,\t;|]", line)]
     if any(re.search(r"\d{3}|\w@\w", cell) or cell[:1].isdigit() for cell in cells):
         return False
-    return not {cell.strip('"') for cell in re.split(r"[,\t;|]", "".join(below[:1]))} & (
-        set(cells) - {""}
-    )
+    if {cell.strip('\r"') for cell in re.split(r"[,\t;|]", second)} & set(filter(None, cells)):
+        return False
+    return bool(_COLUMN_WORDS.search(line) or re.search(r"\d{3}|\w@\w|(?<!\w)\d", second))
 
 
 def _sql(text: str, is_dump: bool) -> str:

@@ -14,7 +14,7 @@ def _set(words: str) -> frozenset[str]:
 
 
 JAPANESE = _set(
-    "パスワード パスフレーズ シークレット トークン キー 暗証番号 秘密鍵 合言葉 認証情報"
+    "パスワード パスフレーズ シークレット トークン キー 暗証番号 秘密鍵 合言葉 認証情報 ｐｗ"
 )
 # Every name below contains one of these, by which names are found in a file.
 STEMS = JAPANESE | _set(
@@ -34,7 +34,7 @@ _MAYBE_WORDS = _set("key keys tokens secrets jwt hmac cookies oauth")
 _KINDS_OF_KEY = _set(
     """api secret access private signing sign encryption encrypt crypto master license licence auth
     app application account client consumer shared subscription admin service session hmac jwt aes
-    deploy webhook write integration functions server ssh tls cipher unseal storage preshared"""
+    validation decryption deploy webhook write integration functions server ssh tls cipher unseal storage preshared"""
 )
 # After a credential's word, these make the name one of a setting about it.
 _ABOUT = _set(
@@ -47,7 +47,7 @@ _ABOUT = _set(
     validator validators validation encoder hasher hashers encryption authentication class service
     command cmd helper input form page link button template changed change attempts history rounds
     cost scope scopes issuer audience usage budget location namespace mount selector region stores
-    spec column index status host port user username email login domain repository table lookup"""
+    spec stdin column index status host port user username email login domain repository table lookup"""
 )
 # Before one, these make it a question, a call that fetches it, or a token that is no credential.
 _NOT_ONE = _set(
@@ -57,7 +57,7 @@ _NOT_ONE = _set(
 )
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
 _JAPANESE_NAME = re.compile(
-    r"(?:パスワード|パスフレーズ|シークレット|トークン|暗証番号|秘密鍵|合言葉|認証情報"
+    r"(?:ＰＷ|パスワード|パスフレーズ|シークレット|トークン|暗証番号|秘密鍵|合言葉|認証情報"
     r"|(?:API|api|アクセス|シークレット|認証|ライセンス|暗号化?)キー)$"
 )
 
@@ -69,7 +69,7 @@ def certainty_of(name: str) -> Certainty | None:
         return "sure" if _JAPANESE_NAME.search(name) else None
     words = [word.lower() for word in _WORD.findall(name)]
     own = [word.lower() for word in _WORD.findall(name.rpartition(".")[2])]
-    if name in ("PWD", "OLDPWD", "passwd.") or not own:
+    if name == "OLDPWD" or not own:
         return None
     if words[-2:] == ["webhook", "url"]:
         return "sure"
