@@ -5,6 +5,7 @@ that masking changes; --show prints them as they stand in the files, to judge wh
 """
 
 import argparse
+import functools
 import re
 import time
 from pathlib import Path
@@ -31,6 +32,7 @@ HOSTILE = [
 ]
 
 
+@functools.cache
 def forms():
     """Each file's name and text."""
     lines = Path(__file__).with_name("masking_forms.txt").read_text("utf-8").splitlines()

@@ -47,7 +47,3 @@ def _replaced(text: str, spans: list[Span]) -> str:
         parts += [text[done:start], _LINE_CONTENT.sub(MASK, text[start:end])]
         done = end
     return "".join([*parts, text[done:]])
-
-
-def without_private_keys(text: str) -> str:
-    return _replaced(text, [found.span() for found in looks._PRIVATE_KEY.finditer(text)])

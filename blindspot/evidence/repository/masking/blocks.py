@@ -110,7 +110,7 @@ def values_beside(source: Source, start: int, end: int, before: str) -> Iterator
     elif "<" in before:
         first = start - len(before) + before.rfind("<")
         closing = re.compile(r"/>|</(?![\w-]*(?:name|key))").search(text, end, end + _REACH)
-        scope = first, closing.end() if closing else end
+        scope = first, closing.end() if closing else end + len(source.after(end))
     elif source.suffix not in ("json", "tf") and re.fullmatch(r"[\s-]*\w+: +[\"']?[\w/]*", before):
         scope = _yaml_item(source, start, before)
     else:
@@ -197,9 +197,9 @@ def _table_values(source: Source) -> Iterator[Span]:
     """In a Markdown table, the cells under a credential's heading or beside its name."""
     if source.kind != "prose":
         return
-    for line in source.lines_with(["|"]):
-        if (pair := _TWO_CELLS.fullmatch(source.text, *line)) and _is_label(pair[1]):
-            is_heading = "--" in source.after(line[1] + 1)
+    for start, end in source.lines_with(["|"]):
+        if (pair := _TWO_CELLS.fullmatch(source.text, start, end)) and _is_label(pair[1]):
+            is_heading = _RULER.fullmatch(source.after(end + 1))
             if not is_heading:
                 yield pair.span(2)
     done = 0

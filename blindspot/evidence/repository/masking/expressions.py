@@ -44,9 +44,9 @@ def strings_of(source: Source, at: int, is_tuple: bool) -> Iterator[Span]:
             if not hands_on:
                 return
             hands_on.pop()
-        elif mark in (";", " #", " //") or (
-            not hands_on and (mark == "\n" or (mark == "," and not is_tuple))
+        elif (
+            mark in (";", " #", " //")
+            or (not hands_on and (mark == "\n" or (mark == "," and not is_tuple)))
+            or re.fullmatch(r"function|lambda|async", mark)
         ):
-            return
-        elif re.fullmatch(r"function|lambda|async", mark):
             return

@@ -31,7 +31,7 @@ _NEWER = (
 )
 _TOKEN_CHARACTERS = (string.ascii_letters + string.digits + "+/_=.:-").encode()
 _AS_X = bytes(ord("x") if byte in _TOKEN_CHARACTERS else 0 for byte in range(256))
-_LONG_RUN = re.compile(b"x" * 20 + b"x{0,2000}")
+_UNLIKE_A_NAME = re.compile(r"[0-9]|A[A-Z]{19}|[_-][A-Za-z]{20}")
 _RANDOM = re.compile(r"[A-Za-z0-9+/_=-]{24,}")
 _CHECKSUM = re.compile(r"sha(?:1|256|384|512)[-:=]|h1:")
 _WORDS = re.compile(r"[A-Z]?[a-z]{3,}")
@@ -42,18 +42,27 @@ def spans(source: Source) -> Iterator[Span]:
     text = source.text
     if "PRIVATE KEY" in text or "PuTTY-" in text:
         yield from (found.span() for found in _PRIVATE_KEY.finditer(text))
-    # One byte for each character: finding long words this way is ten times as fast as a regex.
-    for run in _LONG_RUN.finditer(text.encode("ascii", "replace").translate(_AS_X)):
-        word = text[run.start() : run.end()]
-        if not re.search(r"\d|[A-Z]{16}|[_-][A-Za-z]{20}", word) or _CHECKSUM.match(word):
+    for start, end in _long_words(text):
+        word = text[start:end]
+        if not _UNLIKE_A_NAME.search(word) or _CHECKSUM.match(word):
             continue
         for pattern in _patterns():
             if token := pattern.search(word):
                 # Some of the library's patterns stop at a token's prefix.
-                yield run.start() + token.start(), run.start() + len(word.rstrip(".:"))
-        for part in _RANDOM.finditer(text, *run.span()):
+                yield start + token.start(), start + len(word.rstrip(".:"))
+        for part in _RANDOM.finditer(text, start, end):
             if _is_random(part[0]):
                 yield part.span()
+
+
+def _long_words(text: str) -> Iterator[Span]:
+    """Runs of 20 or more of a token's characters. This is much faster than a regex."""
+    shape = text.encode("ascii", "replace").translate(_AS_X) + b"\0"
+    end = 0
+    while (start := shape.find(b"x" * 20, end)) >= 0:
+        end = shape.find(b"\0", start)
+        # Some detectors take more than linear time, so a very long run goes in parts.
+        yield from ((at, min(at + 2000, end)) for at in range(start, end, 2000))
 
 
 def _is_random(word: str) -> bool:

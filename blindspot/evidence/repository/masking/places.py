@@ -4,8 +4,10 @@ To add one, add a row to `_PLACES`, and a line to tests/masking_forms.txt.
 """
 
 # ruff: noqa: E501
+import functools
 import re
 from collections.abc import Iterable, Iterator
+from itertools import groupby
 
 from blindspot.evidence.repository.masking.source import (
     MOST_PLACES,
@@ -48,6 +50,8 @@ _PLACES = [
     ("net␣use", rf"net use{_THEN}/user:\S+ (?!/){_ARGUMENT}"),
     ("http␣-a", rf"http -a {_USER_AND_PASSWORD}"),
     ("secret␣set", rf"secret set{_THEN}(?:-b|--body|--value) {_ARGUMENT}"),
+    ("ssh-keygen", rf"ssh-keygen{_THEN}(?-i:-[NP]) {_ARGUMENT}"),
+    ("mc␣alias␣set", rf"mc alias set \S+ \S+ \S+ {_ARGUMENT}"),
     ("lftp", rf"""lftp{_THEN}-u ["']?[^\s,]{{1,80}},([^\s"']+)"""),
     ("community", r"(?:(?<=server )|(?<=ro)|(?<=rw))community (\S+)"),
     ("stats␣auth", rf"stats auth {_USER_AND_PASSWORD}"),
@@ -80,8 +84,8 @@ _PLACES = [
         " signin( sign_in( authprovider( authenticator( userpassword( .basic( andpassword( bind_s(",
         rf"[\w.]+\({_FIRST}{STRING}",
     ),
-    ("getconnection( _connect( mysqli( pdo( ftp( sequelize( plainauth( create_user( create_superuser(", rf"\w+\({_FIRST}{_FIRST}{STRING}"),
-    (".auth( hashpw( checkpw( hashsync( password_hash( bcrypt.hash( crypt( hmac.new( cookieparser( fernet( secretkeyspec(", rf"[\w.]+\(b?{STRING}"),
+    ("getconnection( connect( mysqli( pdo( ftp( sequelize( plainauth( create_user( create_superuser(", rf"\w+\({_FIRST}{_FIRST}{STRING}"),
+    (".auth( hashpw( checkpw( hashsync( password_hash( bcrypt.hash( crypt( hmac.new( cookieparser( stripe( fernet( secretkeyspec(", rf"[\w.]+\(b?{STRING}"),
     ("createhmac(", rf"\w+\({_FIRST}{STRING}"),
     ("jwt.", rf"jwt\.(?:sign|verify|encode|decode)\((?:\{{[^{{}}]{{0,200}}\}},\s*|{_FIRST}){STRING}"),
     ("btoa( b64encode( buffer.from(", rf"[\w.]+\(b?(?=[\"']){_USER_AND_PASSWORD}"),
@@ -109,10 +113,9 @@ _FILES = [
 
 
 def spans(source: Source) -> Iterator[Span]:
-    # Looking for the marks among a file's distinct words first takes a third less time.
-    words = " ".join(set(source.lower.split()))
+    words = " ".join(set(_any_mark().findall(source.lower)))
     for mark, pattern in _MARKS:
-        if mark.partition(" ")[0] in words:
+        if mark in words:
             yield from _at_mark(source, mark, re.compile(pattern, re.I))
     for marks, pattern in _IN_LINES:
         for line in source.lines_with(mark for mark in marks if mark in words):
@@ -120,6 +123,17 @@ def spans(source: Source) -> Iterator[Span]:
     for name, pattern in _FILES:
         if re.search(name, source.name):
             yield from _literals(re.finditer(pattern, source.text))
+
+
+@functools.cache
+def _any_mark() -> re.Pattern[str]:
+    """Finds any mark, with the rest of its line. Grouping by first letter makes it quick."""
+    marks = {mark for mark, _ in _MARKS} | {mark for some, _ in _IN_LINES for mark in some}
+    groups = (
+        f"{re.escape(first)}(?:{'|'.join(re.escape(mark[1:]) for mark in group)})"
+        for first, group in groupby(sorted(marks, reverse=True), lambda mark: mark[0])
+    )
+    return re.compile(f"(?:{'|'.join(groups)})[^\\n]*")
 
 
 def _at_mark(source: Source, mark: str, pattern: re.Pattern[str]) -> Iterator[Span]:

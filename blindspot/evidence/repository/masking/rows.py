@@ -29,7 +29,9 @@ _COLUMN_WORDS = re.compile(
 _INSERT = re.compile(
     r"(?i)\b(?:INSERT|REPLACE)\s[^;']{0,2000}?\bVALUES?\s*+"
     r"((?:\((?:[^'();]|'(?:[^'\\]|\\.|'')*+'|\((?:[^'()]|'[^']*+'|\([^()]*+\))*+\))*+"
-    r"(?:\)|[^;]*+)(?:\s|,|--[^\n]*+)*+)++)",
+    r"(?:\)|[^;]*+)(?:\s|,|--[^\n]*+)*+)++"
+    # Dialects differ on a backslash, so a row may seem to end early: then its line goes too.
+    r"(?:(?<!\n)(?!;|ON\b|RETURNING\b|AS\b)[^\n]*+)?)",
     re.S,
 )
 _COPY = re.compile(r"(?ims)^COPY\s[^;]{0,4000}FROM\s+stdin[^;\n]*+;\r?\n(.*?)(?:^\\\.|\Z)")
@@ -48,8 +50,9 @@ def is_data_file(path: str) -> bool:
 
 def without_rows(text: str, path: str) -> str:
     name = path.lower()
-    if name.endswith(_SQL):
-        return _sql(text, bool(_DUMP_NAME.search(path) or _DUMP_HEADER.search(text[:1000])))
+    is_dump = text.startswith(("--", "/*", "PRAGMA")) and _DUMP_HEADER.search(text[:300])
+    if is_dump or name.endswith(_SQL):
+        return _sql(text, bool(is_dump or _DUMP_NAME.search(path)))
     if name.endswith(".json"):
         return _json(text, path)
     if name.endswith((".yml", ".yaml", ".xml")) and _DUMP_NAME.search(path):

@@ -13,8 +13,9 @@ Kind = Literal["code", "script", "settings", "prose"]
 
 _SUFFIXES: dict[Kind, str] = {
     "code": """py pyi js jsx mjs cjs ts tsx mts vue svelte go java kt kts scala groovy gradle cs fs
-        vb rb rake php rs c h cc cpp hpp m swift dart ex exs erl hs clj lua pl pm r jl nix tf hcl
-        tfvars bicep jsonnet proto graphql prisma sql css scss erb jenkinsfile gemfile""",
+        vb rb rake php rs c h cc cpp hpp m swift dart ex exs erl hs elm clj lua pl pm r jl nix tf
+        hcl tfvars bicep jsonnet proto graphql prisma sql css scss erb jenkinsfile gemfile
+        python javascript typescript rust ruby kotlin csharp terraform mermaid""",
     "script": "sh bash zsh fish ksh ps1 psm1 dockerfile containerfile",
     "prose": "md mdx markdown rst txt adoc org html htm tex docx pdf readme feature",
 }
@@ -30,6 +31,7 @@ _TEXT_IN_CODE = re.compile(
     r"""|<<[-~<]?['"]?(?P<end>[A-Z_]{2,20})\b.*?(?:\n[ \t]*+(?P=end)\b|\Z)""",
     re.S,
 )
+_FENCE = re.compile(r"```(\w*+).*?(?:```|\Z)", re.S)
 _REACH = 300
 # Past this many names or commands, the rest of a file is masked unread, which bounds the time.
 MOST_PLACES = 10_000
@@ -86,10 +88,17 @@ class Source:
             start = end + 1
 
     def kind_at(self, at: int) -> Kind:
-        """Strings and comments in code are prose."""
+        """Strings and comments in code are prose, and a fenced block of code in prose is code."""
+        if self.kind == "prose" and bisect_right(self._code_edges, at) % 2:
+            return "code" if not re.search(r"""["'`#]|//|--""", self.before(at)) else "prose"
         if self.kind == "code" and bisect_right(self._text_edges, at) % 2:
             return "prose"
         return self.kind
+
+    @cached_property
+    def _code_edges(self) -> list[int]:
+        fences = _FENCE.finditer(self.text)
+        return [edge for f in fences if _KINDS.get(f[1].lower()) == "code" for edge in f.span()]
 
     @cached_property
     def _text_edges(self) -> list[int]:

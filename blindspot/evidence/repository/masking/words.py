@@ -34,7 +34,8 @@ _MAYBE_WORDS = _set("key keys tokens secrets jwt hmac cookies oauth")
 _KINDS_OF_KEY = _set(
     """api secret access private signing sign encryption encrypt crypto master license licence auth
     app application account client consumer shared subscription admin service session hmac jwt aes
-    validation decryption deploy webhook write integration functions server ssh tls cipher unseal storage preshared"""
+    validation decryption deploy webhook write integration functions server ssh tls
+    cipher unseal storage preshared"""
 )
 # After a credential's word, these make the name one of a setting about it.
 _ABOUT = _set(
@@ -47,7 +48,8 @@ _ABOUT = _set(
     validator validators validation encoder hasher hashers encryption authentication class service
     command cmd helper input form page link button template changed change attempts history rounds
     cost scope scopes issuer audience usage budget location namespace mount selector region stores
-    spec stdin column index status host port user username email login domain repository table lookup"""
+    spec stdin column index status host port user username email login
+    domain repository table lookup"""
 )
 # Before one, these make it a question, a call that fetches it, or a token that is no credential.
 _NOT_ONE = _set(
@@ -114,7 +116,7 @@ _SMALL_WORDS = re.compile(
 
 def is_literal(value: str) -> bool:
     """Whether this could be a credential itself, and not a placeholder or where one is kept."""
-    value = value.strip()[:300]
+    value = value.strip().removeprefix("{noop}")[:300]
     if value.lower() in _NO_VALUE or _POINTER.match(value):
         return False
     if _ONLY_A_NAME.fullmatch(value) and certainty_of(value):
