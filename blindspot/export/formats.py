@@ -1,13 +1,15 @@
 """Every export by name. The dashboard and the CLI both go through this table."""
 
 import json
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 
 from blindspot.core.report import Finding, Report
+from blindspot.core.words import Words
 from blindspot.export.csv import to_csv
 from blindspot.export.html import to_html
 from blindspot.export.markdown import to_markdown
+from blindspot.export.paths import without_local_paths
 from blindspot.export.paths import without_local_paths
 from blindspot.export.sarif import to_sarif
 from blindspot.export.state import state_contract
@@ -27,7 +29,7 @@ class Format:
 
 
 def _markdown(standings: Standings) -> str:
-    return "\n".join(to_markdown(one, path * (path != "-")) for path, one in standings)
+    return "\n".join(to_markdown(one, "" if path == "-" else path) for path, one in standings)
 
 
 def _of_reports(render: Callable[[Reports], str]) -> Callable[[Standings], str]:
@@ -38,6 +40,15 @@ def _of_reports(render: Callable[[Reports], str]) -> Callable[[Standings], str]:
 
 def _json(reports: Reports) -> str:
     return "".join(f"{report.model_dump_json()}\n" for _, report in reports)
+
+
+def _csv(reports: Reports) -> str:
+    """A spreadsheet has no head for a report's warnings, so they lead its summary."""
+
+    def with_warnings(report: Report) -> Report:
+        return report.but(summary=" ".join([*without_local_paths(report).warnings, report.summary]))
+
+    return to_csv([(path, with_warnings(report)) for path, report in reports])
 
 
 def _state(reports: Reports) -> str:
@@ -54,6 +65,29 @@ FORMATS = {
     "json": Format("JSON", "json", "application/json", _of_reports(_json)),
     "state": Format("State", "json", "application/json", _of_reports(_state)),
     "html": Format("HTML", "html", "text/html", _of_reports(to_html)),
-    "csv": Format("CSV", "csv", "text/csv", _of_reports(to_csv)),
+    "csv": Format("CSV", "csv", "text/csv", _of_reports(_csv)),
     "sarif": Format("SARIF", "sarif", "application/sarif+json", _of_reports(to_sarif)),
 }
+
+
+def render_chosen(name: str, path: str, standing: Standing, ids: Collection[str]) -> str:
+    """One draft's export with the findings of these ids, and no word of any other.
+
+    The summary goes too, since it speaks of them all. The export says what it leaves out, and
+    gives the whole review's count.
+    """
+    whole, t = standing.report, Words(standing.report.language)
+    chosen = [finding for finding in whole.findings if finding.id in ids]
+    if len(chosen) == len(whole.findings):
+        return FORMATS[name].render([(path, standing)])
+    report = whole.but(summary="", set_aside=[])
+    if name == "markdown":  # It counts the whole list itself, and leaves out the hidden state.
+        return to_markdown(standing.but(report=report), path, chosen)
+    note = t(
+        "Filtered: this holds and counts {shown} of {total} findings. In the whole review: {tally}",
+        shown=len(chosen),
+        total=len(whole.findings),
+        tally=t.tally(whole),
+    )
+    report = report.but(findings=chosen, warnings=[*whole.warnings, note])
+    return FORMATS[name].render([(path, standing.but(report=report))])

@@ -17,10 +17,11 @@ from blindspot.core.report import (
     Wording,
     by_id,
     put_aside,
+    with_triage,
 )
 from blindspot.core.text import digest, one_line
 from blindspot.core.words import Words
-from blindspot.draft.anchors import find_quote
+from blindspot.draft.anchors import find_copied
 from blindspot.service.documents import free_key
 from blindspot.store.database import open_history
 from blindspot.store.history import History
@@ -42,10 +43,22 @@ def decide(
 ) -> Review:
     """`terms` are those of an accepted risk. What is left out stays as it was."""
 
-    def change(finding: Finding, *_: object) -> Finding:
+    def change(finding: Finding, review: Review, history: History) -> Finding:
+        if verb == "accept" and finding.triage.state == "open":
+            log = history.decisions(review.report.key)
+            finding = with_triage(finding, acceptance=_terms_before_reopening(log, finding.id))
         return rules.decided(finding, verb, reason, by, **terms)
 
     return _apply(seen, finding_id, verb, change, by, reason)
+
+
+def _terms_before_reopening(log: list[Decision], finding_id: str) -> Acceptance | None:
+    """The terms that a finding had when it was last reopened as an accepted risk."""
+    for entry in reversed(log):
+        reopens = entry.after.triage.state == "open" and entry.action not in ("undo", "conflict")
+        if entry.after.id == finding_id and reopens and entry.before.triage.acceptance:
+            return entry.before.triage.acceptance
+    return None
 
 
 def rate(seen: Review, finding_id: str, severity: Severity) -> Review:
@@ -71,6 +84,12 @@ def add(seen: Review, words: Wording, severity: Severity, quote: str = "") -> Re
         review = latest(history, seen)
         if any(finding.id == key for finding in review.report.findings):
             return review  # A double click.
+        anchor = find_copied(review.read(), quote)
+        if quote.strip() and not anchor:
+            raise BlindspotError(
+                "Those words are not in the draft as it was reviewed; copy them from one "
+                "paragraph or heading, or leave that field empty."
+            )
         withdrawn = by_id(review.report).get(key)
         own = Finding(
             id=key,
@@ -79,7 +98,7 @@ def add(seen: Review, words: Wording, severity: Severity, quote: str = "") -> Re
             sources=[],
             category="own",
             severity=severity,
-            anchor=find_quote(review.read(), quote),
+            anchor=anchor,
             **dict(words),
         )
         own = rules.with_action(own)

@@ -5,10 +5,12 @@ from pathlib import Path
 
 from blindspot.core.errors import BlindspotError
 from blindspot.core.report import by_id
+from blindspot.core.text import digest
 from blindspot.draft.files import read_file
 from blindspot.draft.risk_entries import with_entry
 from blindspot.draft.saving import can_save as can_save
 from blindspot.draft.saving import save_in_place
+from blindspot.service import stored
 from blindspot.triage.review import Review
 
 
@@ -21,6 +23,45 @@ def text_on_disk(review: Review) -> str | None:
     with suppress(BlindspotError):
         return review.read(read_file(Path(review.path))).text if can_save(review.path) else None
     return None
+
+
+def is_reviewed(review: Review, text: str) -> bool:
+    """Whether the history holds this edit, in this revision or a later one that was not skipped."""
+    with suppress(BlindspotError):
+        text = review.read(text).text
+        return any(
+            (revision := stored.get(one.id)) and revision.draft == text
+            for one in stored.revisions(review.report.key)
+            if review.revision and one.revision >= review.revision and one.status != "skipped"
+        )
+    return False
+
+
+def to_share(review: Review, text: str, base: str) -> Review:
+    """The review as it may be passed on while its draft is being edited.
+
+    `text` is what the editor holds, and `base` a hash of the version of the file that it was made
+    from. If the file has changed since, words that were removed from either are not quoted.
+    """
+    on_disk = text_on_disk(review)
+    if on_disk is not None and digest(on_disk) != base:
+        review = _without_removed_words(stored.as_edited(review, on_disk))
+    try:
+        review = stored.as_edited(review, text)
+    except BlindspotError:  # An emptied editor is no draft, and holds none of the quotes.
+        review = stored.as_edited(review, "…")
+    warnings = list(dict.fromkeys(review.report.warnings))
+    return _without_removed_words(review.but(report=review.report.but(warnings=warnings)))
+
+
+def _without_removed_words(review: Review) -> Review:
+    report = review.report
+    return review.but(
+        report=report.but(
+            findings=[finding.but(former_quote="") for finding in report.findings],
+            set_aside=[finding.but(former_quote="") for finding in report.set_aside],
+        )
+    )
 
 
 def save(review: Review, opened: str, text: str) -> str:

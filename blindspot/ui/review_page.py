@@ -24,11 +24,20 @@ def _route(review_id: str) -> None:
     elif review := review_id and _find(review_id, worker.review if worker else None):
         if review.id != review_id:  # The run repeated a stored review, or replayed one.
             st.query_params["review"] = review.id
+        if "from" in st.query_params:
+            del st.query_params["from"]
         workbench.show(review)
+    elif review_id and (origin := _find(st.query_params.get("from", ""), None)):
+        # The server stopped during a run that was started there. The browser still has the edit.
+        st.query_params["review"] = origin.id
+        del st.query_params["from"]
+        st.toast(t("The review was interrupted. Your text is as you left it."), duration="long")
+        workbench.show(origin)
     else:
         if review_id:
             st.info(t("There is no such review. It was deleted, or it never finished."))
         start.show()
+        workbench.tidy_browser()
 
 
 def _find(review_id: str, just_run: Review | None) -> Review | None:

@@ -7,31 +7,33 @@ import streamlit as st
 from markdown_it import MarkdownIt
 
 from blindspot.core.paths import path_in_repository
-from blindspot.export.formats import FORMATS
-from blindspot.export.markdown import to_markdown
+from blindspot.export.formats import FORMATS, render_chosen
 from blindspot.triage.review import Review
 from blindspot.ui.text import t
 
 
 def show(review: Review, filtered: list[str]) -> None:
+    """`filtered` are the ids of the findings that the workbench's list shows."""
     report = review.report
-    shown = [finding for finding in report.findings if finding.id in filtered]
+    every = [finding.id for finding in report.findings]
+    shown = [finding_id for finding_id in every if finding_id in filtered]
     only_filtered = st.toggle(
         t("Only the filtered findings ({count})", count=len(shown)),
-        disabled=len(shown) == len(report.findings),
+        disabled=shown in (every, []),
     )
+    chosen = shown if only_filtered else every
     path = path_in_repository(review.path) if review.path else st.session_state.get("sarif-path")
-    markdown = to_markdown(review, path or "", shown if only_filtered else None)
+    markdown = render_chosen("markdown", path or "", review, chosen)
     stem = re.sub(r"\W+", "-", report.title or "draft").strip("-")[:60].lower()
     with st.container(horizontal=True):
         for name, export in FORMATS.items():
             if name == "sarif" and not path:
                 _ask_for_path()
             elif name != "state":
-                whole = partial(export.render, [(path or "draft.md", review)])
+                render = partial(render_chosen, name, path or "draft.md", review, chosen)
                 st.download_button(
                     t("Download {format}", format=export.label),
-                    markdown if name == "markdown" else whole,
+                    markdown if name == "markdown" else render,
                     f"blindspot-{stem}.{export.suffix}",
                     export.mime,
                     icon=":material/download:",

@@ -1,36 +1,35 @@
 """Private. The workbench: findings, draft and decisions on one screen.
 
-view.py draws it as HTML. workbench.js chooses, filters and keeps typed text in the browser, so that
-those answer at once, and sends every other act to acts.py. bench.py is what a tab has under way.
+view.py draws it as HTML. workbench.js chooses and filters in the browser, so that those answer at
+once. Every other action goes through outbox.js and delivery.py to handlers.py. Typed text stays
+in the browser (storage.js) until the server has stored it.
 """
 
 from pathlib import Path
-from typing import Any
 
 import streamlit as st
 
 from blindspot.triage.review import Review
-from blindspot.ui.workbench import acts, dialogs, view
-from blindspot.ui.workbench.bench import bench_for
-from blindspot.ui.workbench.bench import forget as forget
+from blindspot.ui.workbench import delivery, dialogs, view
+from blindspot.ui.workbench.browser_storage import tidy_browser as tidy_browser
+from blindspot.ui.workbench.tab_state import forget as forget
+from blindspot.ui.workbench.tab_state import state_for
 
 _HERE = Path(__file__).parent
-_CSS, _JS = ((_HERE / f"workbench.{kind}").read_text("utf-8") for kind in ("css", "js"))
+_CSS = (_HERE / "workbench.css").read_text("utf-8")
+# A component takes one module, so the scripts are joined.
+_SCRIPTS = ("storage", "outbox", "editor", "forms", "patch", "arrange", "keys", "workbench")
+_JS = "\n".join((_HERE / f"{name}.js").read_text("utf-8") for name in _SCRIPTS)
 _KEY = "workbench"
 
 
 def show(review: Review) -> None:
-    bench = bench_for(review)
-    mount = st.components.v2.component(_KEY, css=_CSS, js=_JS, isolate_styles=False)
-    mount(
-        key=_KEY,
-        data=view.data_for(review, bench),
+    def receive() -> None:
         # It acts on the review as this tab shows it, so a stale tab is told and not obeyed.
-        on_acts_change=lambda: acts.carry_out(_sent(), review),
-    )
-    dialogs.show_wanted(review)
+        delivery.receive(st.session_state.get(_KEY, {}).get("action"), review)
 
-
-def _sent() -> list[dict[str, Any]]:
-    """An act may be sent again after it has taken the page elsewhere."""
-    return st.session_state.get(_KEY, {}).get("acts") or []
+    state = state_for(review)
+    mount = st.components.v2.component(_KEY, css=_CSS, js=_JS, isolate_styles=False)
+    mount(key=_KEY, data=view.data_for(review, state), on_action_change=receive)
+    tidy_browser(showing=review.id)
+    dialogs.show_wanted(review, state.edit)

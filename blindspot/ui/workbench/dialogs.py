@@ -7,20 +7,22 @@ import streamlit as st
 from blindspot.core.progress import Progress
 from blindspot.examples.replay import events_of
 from blindspot.export.markdown import provenance
-from blindspot.service import stored
+from blindspot.service import revising, stored
 from blindspot.triage.review import Review
 from blindspot.ui import importing, live, share
 from blindspot.ui.text import errors_shown, say, t, words
+from blindspot.ui.workbench.tab_state import Edit
 
 
-def show_wanted(review: Review) -> None:
+def show_wanted(review: Review, edit: Edit) -> None:
     name, shown = st.session_state.get("dialog") or ("", [])
 
     def close() -> None:
         st.session_state.update({"dialog": None, "sarif-path": None})
 
     if name == "share":
-        st.dialog(t("Share"), width="large", on_dismiss=close)(share.show)(review, shown)
+        passed_on = revising.to_share(review, *edit)
+        st.dialog(t("Share"), width="large", on_dismiss=close)(share.show)(passed_on, shown)
     elif name == "import":
         st.dialog(t("From a pull request"), on_dismiss=close)(importing.form)(review)
     elif name == "run":

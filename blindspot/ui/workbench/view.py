@@ -13,7 +13,6 @@ from markupsafe import Markup
 
 from blindspot.core import report as reports
 from blindspot.core.errors import BlindspotError
-from blindspot.core.paths import path_in_repository
 from blindspot.core.report import Finding, Report, by_id, is_open, is_undecided
 from blindspot.core.text import digest, folded
 from blindspot.core.words import HELP, STATUS_NOTES
@@ -21,17 +20,18 @@ from blindspot.draft.model import Draft
 from blindspot.draft.reader import read_draft
 from blindspot.draft.risk_entries import read_entries
 from blindspot.examples.library import MODEL, REPLAYED, series_of
-from blindspot.export.markdown import to_markdown
 from blindspot.export.safe import cited, web_link, with_code
-from blindspot.service import revising, stored
+from blindspot.service import recipients, revising, stored
 from blindspot.service.stored import HistoryError, Summary
-from blindspot.triage.decisions import undoable
+from blindspot.triage.decisions import Decision, undoable
 from blindspot.triage.recorded import finding_for
-from blindspot.triage.review import Review
+from blindspot.triage.review import Review, new_id
 from blindspot.triage.standing import first_standing, moved_to
+from blindspot.ui import memory
 from blindspot.ui.text import local_date, message_of, words
-from blindspot.ui.workbench.bench import Bench
+from blindspot.ui.workbench import browser_storage, delivery
 from blindspot.ui.workbench.document import Mark, rendered
+from blindspot.ui.workbench.tab_state import TabState
 
 _TEMPLATES = jinja2.Environment(
     loader=jinja2.FileSystemLoader(Path(__file__).parent),
@@ -58,18 +58,16 @@ _SUFFIXES = {"markdown": ".md", "rst": ".rst", "asciidoc": ".adoc", "plain": ".t
 _read = functools.lru_cache(maxsize=16)(read_draft)
 
 
-def data_for(review: Review, bench: Bench) -> dict[str, Any]:
+def data_for(review: Review, state: TabState) -> dict[str, Any]:
     report = review.report
     revisions: list[Summary] = []
-    last = None
+    log: list[Decision] = []
     if review.revision:
         with suppress(HistoryError):
             revisions = stored.revisions(report.key)
-            last = undoable(stored.decisions(report.key), report)
+            log = stored.decisions(report.key)
     later = [one for one in revisions if one.revision > review.revision]
     superseded = any(one.status != "skipped" for one in later)
-    if superseded:
-        _drop_reviewed_edit(review, bench, later)
     series = series_of(review) if review.recording else []
     ids = [step.id for step in series]
     superseded = superseded or review.id in ids[:-1]
@@ -79,51 +77,68 @@ def data_for(review: Review, bench: Bench) -> dict[str, Any]:
         own = trend or [sum(map(is_undecided, report.findings))]
         trend = [sum(map(is_undecided, step.report.findings)) for step in earlier] + own
     on_disk, waiting = revising.text_on_disk(review), list(filter(is_undecided, report.findings))
+    in_file = _is_in_file(review, state.text, on_disk)
+    unsaved = on_disk is not None and not in_file
     html = _TEMPLATES.get_template("workbench.html.jinja").render(
         t=words(),
         review=review,
         report=report,
-        bench=bench,
+        state=state,
         newer=later[-1] if later else None,
         editable=not superseded and bool(review.revision or review.recording),
         trend=trend[-8:],
         series=series,
-        last=None if superseded else last,
+        last=None if superseded else undoable(log, report),
+        recipients=_recipients(review),
         waiting=waiting,
         cells=Counter((f.severity, f.actionability) for f in waiting if f.rated and f.judged),
         leads=_leads(report),
         beyond_title=_beyond_title,
         file=PurePath(review.path).name if on_disk is not None else "",
-        file_changed=on_disk not in (None, bench.text) and digest(on_disk or "") != bench.opened,
-        unsaved=on_disk not in (None, bench.text),
-        **_of_the_text(review, bench.text),
+        file_changed=unsaved and digest(on_disk or "") != state.edit.base,
+        unsaved=unsaved,
+        **_of_the_text(review, state.text),
     )
-    outcomes = dict(st.session_state.get("outcomes", {}))
     return {
         "html": html,
-        "document": report.key,
+        "session": st.session_state.setdefault("workbench_session", new_id()),
+        "prefix": browser_storage.prefix(),
+        "document": digest(report.key)[:12],
+        "inHistory": bool(review.revision),
+        "logged": len(log),
         "review": review.id,
-        "text": bench.text,
-        "stamp": bench.stamp,
+        "edit": state.edit._asdict(),
+        "editIsStored": state.text == review.draft or in_file,
+        "superseded": superseded,
         "name": _file_name(review),
-        "markdown": to_markdown(review, review.path and path_in_repository(review.path)),
         # What ended while this page was being drawn may be missing from it, so it asks once more.
         "busy": any(
-            not e.done or e.ended >= st.session_state.began for e in bench.errands.values()
+            not e.done or e.ended >= st.session_state.began for e in state.questions.values()
         ),
-        "outcomes": {key: one for key, one in outcomes.items() if "said" in one},
+        "outcome": delivery.last_outcome(),
     }
 
 
-def _drop_reviewed_edit(review: Review, bench: Bench, later: list[Summary]) -> None:
-    """An edit that became a later revision lives there, so this one shows its own text again."""
-    if bench.text == review.draft:
-        return
+def _recipients(review: Review) -> dict[str, list[str]]:
+    """Who gets the draft and the code, for each kind of button that calls a model."""
+    kinds = {
+        "reply": recipients.of_reply,
+        "wording": recipients.of_wording,
+        "review": recipients.of_review_again,
+    }
+    notices = {}
+    for kind, find in kinds.items():
+        try:
+            notices[kind] = find(review, memory.current_settings()).lines(words())
+        except BlindspotError as error:  # Then nothing can be sent.
+            notices[kind] = [message_of(error)]
+    return notices
+
+
+def _is_in_file(review: Review, text: str, on_disk: str | None) -> bool:
     with suppress(BlindspotError):
-        text = _read(bench.text, review.name).text
-        if any((one := stored.get(summary.id)) and one.draft == text for summary in later):
-            bench.change(review.draft)
-            bench.earlier = ()
+        return on_disk == _read(text, review.name).text
+    return False
 
 
 def _beyond_title(finding: Finding) -> str:

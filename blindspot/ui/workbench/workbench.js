@@ -1,50 +1,98 @@
-// The workbench in the browser: choosing, filtering, keys, and typed text. Every other act goes to
-// the server, which answers with the HTML of the whole.
-const benches = new WeakMap();
+// The workbench in the browser: choosing, filtering and keys. Every other action goes to the
+// server, which answers with the HTML of the whole.
+const mounted = new WeakMap();
 
 export default function ({ parentElement, data, setTriggerValue }) {
-  if (!benches.has(parentElement)) benches.set(parentElement, new Workbench(parentElement));
-  const bench = benches.get(parentElement);
-  bench.receive(data, (acts) => setTriggerValue("acts", acts));
-  return () => {
-    bench.close();
-    benches.delete(parentElement);
+  const unmount = () => {
+    mounted.get(parentElement)?.close();
+    mounted.delete(parentElement);
   };
+  const shown = mounted.get(parentElement)?.data;
+  if (shown?.review !== data.review || (shown.inHistory && !data.inHistory)) {
+    unmount();
+    mounted.set(parentElement, new Workbench(parentElement, data));
+  }
+  mounted.get(parentElement).receive(data, (action) => setTriggerValue("action", action));
+  return unmount;
 }
 
 const FILTERS = { view: "all", search: "", facet: "", cell: "" };
 
 class Workbench {
   drawn = {};
-  waiting = []; // Acts whose outcome has not come back.
-  edited = false; // The editor holds text that the server has not been sent.
+  copies = new Map(); // By an action's key: who waits for the report that it brings.
+  follow = true; // The next page brings the chosen finding into view.
 
-  constructor(parent) {
-    this.root = parent.appendChild(document.createElement("div"));
-    this.root.className = "wb";
+  constructor(parent, data) {
+    this.data = data;
+    this.root = parent.appendChild(Object.assign(document.createElement("div"), { className: "wb" }));
+    this.root.innerHTML = data.html;
+    this.typed = new Records(localStorage, () => this.data);
+    this.ofTab = new Records(sessionStorage, () => this.data);
+    this.followHistory();
+    this.forms = new Forms(this.typed, data.document);
+    this.editor = new Editor(this.one("#wb-editor"), this.typed, data, () => this.refreshSoon());
+    this.outbox = new Outbox(this.ofTab, `outbox:${data.review}`, {
+      post: (action) => this.post(action),
+      context: () => {
+        this.editor.compareWith(this.editor.text);
+        return { review: data.review, edit: this.editor.edit, logged: this.data.logged };
+      },
+      onLate: (late) => (this.one(".waiting").hidden = !late),
+    });
+    if (this.outbox.first?.edit) this.editor.compareWith(this.outbox.first.edit.text);
+    this.restoreChoices();
+    this.listen();
+  }
+
+  followHistory() {
+    for (const records of [this.typed, this.ofTab]) records.followHistory();
+  }
+
+  // What this tab has chosen outlives a reload. The search is kept apart, as typed text is.
+  restoreChoices() {
+    const { document: id, review } = this.data;
+    const kept = JSON.parse(sessionStorage.getItem(`blindspot-view:${id}`));
+    const search = this.ofTab.get(`search:${review}`) ?? "";
+    this.state = { ...FILTERS, chosen: "", form: "", mode: "read", seen: [], ...kept, search };
+    // Another revision opens on its whole list: a filter left from the last would hide what is new.
+    if (this.state.review !== review) {
+      Object.assign(this.state, FILTERS, { review }, this.state.form ? {} : { chosen: "" });
+    }
+  }
+
+  listen() {
     this.stop = new AbortController();
     const on = (target, name, handler) =>
       target.addEventListener(name, handler, { signal: this.stop.signal, capture: true });
     on(document, "click", (event) => this.click(event));
-    on(document, "keydown", (event) => this.key(event));
-    on(document, "visibilitychange", () => document.hidden && this.edited && this.send({ do: "refresh" }));
+    on(document, "keydown", (event) => onKey(this, event));
     on(this.root, "input", (event) => this.input(event.target));
-    on(this.root, "submit", (event) => this.submit(event));
-    on(this.root, "compositionstart", () => (this.composing = true));
-    on(this.root, "compositionend", () => {
-      this.composing = false;
-      setTimeout(() => this.draw());
+    on(this.root, "submit", (event) => {
+      event.preventDefault();
+      this.submit(event.target, event.submitter?.value);
     });
-    this.timer = setInterval(() => {
-      if (this.waiting.length) this.post([...this.waiting]);
-      else if (this.data.busy) this.send({ do: "refresh" });
-    }, 900);
+    on(this.root, "focusout", (event) => this.saveTerms(event.target.form));
+    on(window, "storage", () => this.fillForms());
+    on(window, "beforeunload", (event) => this.typed.unwritten.size && event.preventDefault());
+    // The page holds still while a word is being converted or a button is down.
+    const release = () => setTimeout(() => {
+      if (!this.held || this.stop.signal.aborted) return;
+      this.held = false;
+      if (this.behind) this.update();
+    });
+    on(this.root, "compositionstart", () => (this.held = true));
+    on(this.root, "pointerdown", (event) => (this.held ||= !event.button && Boolean(event.target.closest("button"))));
+    for (const name of ["compositionend", "pointerup", "pointercancel"]) on(document, name, release);
+    this.poll = setInterval(() => this.data.busy && this.refresh(), 900);
   }
 
   close() {
     this.stop.abort();
-    clearInterval(this.timer);
+    clearInterval(this.poll);
     clearTimeout(this.pause);
+    this.outbox.pause();
+    this.editor.close();
     this.root.remove();
   }
 
@@ -53,65 +101,83 @@ class Workbench {
   finding(id) { return this.all("[data-finding]").find((row) => row.dataset.finding === id); }
   shown() { return this.all("[data-finding]:not([hidden])"); }
 
-  // What this tab has chosen and typed outlives a reload.
   set(changes) {
     Object.assign(this.state, changes);
-    sessionStorage.setItem(`blindspot:${this.data.document}`, JSON.stringify(this.state));
-    this.arrange();
+    const { search, ...choices } = this.state;
+    sessionStorage.setItem(`blindspot-view:${this.data.document}`, JSON.stringify(choices));
+    if (search) this.ofTab.set(`search:${this.data.review}`, search);
+    else this.ofTab.drop(`search:${this.data.review}`);
+    arrange(this);
   }
 
   receive(data, post) {
-    if (this.data?.document !== data.document && !this.waiting.length) {
-      const kept = JSON.parse(sessionStorage.getItem(`blindspot:${data.document}`));
-      this.state = { ...FILTERS, chosen: "", form: "", mode: "read", fields: {}, seen: [], ...kept };
-    }
-    // Another revision opens on its whole list: a filter left from the last would hide what is new.
-    if (this.state.review !== data.review) {
-      Object.assign(this.state, FILTERS, { review: data.review }, this.state.form ? {} : { chosen: "" });
-    }
+    const [before, first] = [this.data, !this.post];
     Object.assign(this, { data, post });
-    for (const act of this.waiting.filter((one) => data.outcomes[one.key])) {
-      const { said, failed } = data.outcomes[act.key];
-      if (said) this.toast(said, failed);
-      if (act.form && !failed) {
-        delete this.state.fields[act.form];
-        if (this.state.form === act.form) this.state.form = "";
-        this.drawn.list = null;
-      }
-      if (act.do === "restore" && !failed) Object.assign(this.state, FILTERS, { chosen: act.id });
-      if (["accept", "terms", "apply", "restore", "undo"].includes(act.do)) this.follow = true;
-    }
-    this.waiting = this.waiting.filter((one) => !data.outcomes[one.key]);
+    if (data.inHistory !== before.inHistory) this.followHistory();
+    if (data.session !== before.session) this.outbox.pause(); // A new server: send it again now.
+    this.root.inert = false;
+    this.update();
+    if (!first) return;
+    for (const form of this.all(".terms")) this.saveTerms(form);
+    if (!this.editor.matches(data.edit) || (data.superseded && !data.editIsStored)) this.refresh();
+  }
+
+  update() {
+    this.behind = this.held;
+    if (this.held) return;
+    const action = this.outbox.settle(this.data.outcome);
+    if (action) this.conclude(action, this.data.outcome);
+    this.editor.dropIfStored(this.data);
     this.draw();
+    this.outbox.resume();
+    if (this.outbox.first) return;
+    const { leave } = this;
+    this.leave = null;
+    if (leave) leave();
+    else if (!this.editor.matches(this.data.edit)) this.refreshSoon();
+  }
+
+  conclude(action, outcome) {
+    this.editor.apply(outcome);
+    this.copies.get(action.key)?.(outcome);
+    this.copies.delete(action.key);
+    if (outcome.said && (outcome.failed || !action.quiet)) this.toast(outcome.said, outcome.failed);
+    if (outcome.failed) return;
+    if (action.form && this.forms.stored(action.form, action.fields) && this.state.form === action.form) {
+      this.closeForm(action.form);
+    }
+    if (outcome.form) this.state.form = outcome.form;
+    if (outcome.go) this.leave = () => this.go(outcome.go);
+    if (action.do === "restore") Object.assign(this.state, FILTERS, { chosen: action.id });
+    this.follow ||= !action.quiet && ["accept", "terms", "apply", "restore", "undo"].includes(action.do);
+  }
+
+  // The browser changes the address itself. Every run of the script reads the address that the
+  // browser sends, so a change made by the server is lost if another run overtakes it.
+  // `from` is the way back, should the server stop before the run ends.
+  go(review) {
+    const url = new URL(location);
+    url.searchParams.set("review", review);
+    url.searchParams.set("from", this.data.review);
+    this.root.inert = review !== this.data.review;
+    history.pushState({}, "", url);
+    dispatchEvent(new PopStateEvent("popstate"));
   }
 
   draw() {
-    if (this.composing) return; // Redrawing would end a word that is being converted.
     const page = document.createElement("template");
     page.innerHTML = this.data.html;
-    const first = !this.root.firstChild;
     const focus = this.root.contains(document.activeElement) && document.activeElement;
-    const opened = this.all("details.reference[open]").map((one) => one.id);
-    if (first) this.root.append(page.content.cloneNode(true));
     for (const part of page.content.querySelectorAll("[data-slot]")) {
       const name = part.dataset.slot;
-      if (!first && this.drawn[name] !== part.innerHTML) {
-        const typed = this.one("#wb-editor").value;
-        this.one(`[data-slot=${name}]`).innerHTML = part.innerHTML;
-        if (name === "editor") this.one("#wb-editor").value = typed;
-      }
+      if (this.drawn[name] !== part.innerHTML) patch(this.one(`[data-slot=${name}]`), part);
       this.drawn[name] = part.innerHTML;
     }
-    if (this.stamp !== this.data.stamp) {
-      this.one("#wb-editor").value = this.data.text;
-      Object.assign(this, { stamp: this.data.stamp, edited: false });
-    }
-    for (const one of this.all("details.reference")) one.open = opened.includes(one.id);
-    this.refill();
-    this.set({});
-    if (focus && !focus.isConnected) this.refocus(focus);
+    this.fillForms();
+    if (focus && !focus.offsetParent) this.finding(this.state.chosen)?.querySelector(".row").focus({ preventScroll: true });
+    else if (focus && focus !== document.activeElement) focus.focus({ preventScroll: true });
     if (focus.id === "wb-editor") this.follow = false; // A late answer must not move the caret.
-    if ((first || this.follow) && this.state.chosen) this.reveal();
+    if (this.follow && this.state.chosen) reveal(this);
     if (this.follow) this.one(".chosen .terms")?.scrollIntoView({ block: "nearest" });
     this.follow = false;
     for (const news of this.all("[data-news]")) {
@@ -123,90 +189,50 @@ class Workbench {
     return !this.state.seen.includes(token) && this.state.seen.push(token);
   }
 
-  refill() {
-    for (const field of this.all("[data-proposal]")) {
-      if (this.isNews(field.dataset.token)) this.keep(field, field.dataset.proposal);
+  fillForms() {
+    for (const form of this.all("form")) {
+      if (this.forms.replyWasStored(form)) this.closeForm(form.id);
+      this.forms.fill(form);
     }
-    for (const field of this.all("form [name]")) {
-      const kept = this.state.fields[field.form.id]?.[field.name];
-      if (kept !== undefined && field.value !== kept) field.value = kept;
+    // A proposed sign fills an empty field. Beside a person's own words it is only offered.
+    for (const offer of this.all("[data-proposal]")) {
+      if (this.isNews(offer.dataset.token) && !offer.closest("form").warning_sign.value) this.useProposal(offer);
     }
+    if (!this.outbox.first) for (const menu of this.all("select[data-do]")) menu.value = valueFromServer(menu);
+    this.set({});
   }
 
-  keep(field, value) {
-    (this.state.fields[field.form.id] ??= {})[field.name] = value;
+  useProposal(inside) {
+    const form = inside.closest("form");
+    form.warning_sign.value = inside.closest("[data-proposal]").dataset.proposal;
+    this.forms.keep(form.warning_sign);
+    this.saveTerms(form);
   }
 
-  refocus(old) {
-    const same = old.id ? document.getElementById(old.id) : old.name && document.getElementById(old.form.id)?.elements[old.name];
-    const target = same?.offsetParent ? same : this.finding(this.state.chosen)?.querySelector(".row");
-    target?.focus({ preventScroll: true });
-    if (target === same && old.selectionStart != null) same.setSelectionRange(old.selectionStart, old.selectionEnd);
+  closeForm(id) {
+    this.forms.discard(id);
+    if (this.state.form === id) this.state.form = "";
   }
 
-  // Brings the page in line with the state. It needs no server.
-  arrange() {
-    const { view, search, facet, cell, chosen, form, mode } = this.state;
-    const words = search.normalize("NFKC").toLowerCase().split(/\s+/).filter(Boolean);
-    const facets = [facet, ...cell.split(" ")].filter(Boolean);
-    let total = 0;
-    for (const row of this.all(".list [data-in]")) {
-      const { in: where, finding, words: text = "", facets: own = "" } = row.dataset;
-      const inView = view === "all" ? where !== "aside" : where === view;
-      const fits = words.every((word) => text.includes(word)) && facets.every((one) => own.split(" ").includes(one));
-      row.hidden = !inView || Boolean(finding && !fits);
-      if (!finding) continue;
-      total += inView;
-      row.classList.toggle("chosen", finding === chosen);
-      row.querySelector(".detail").hidden = finding !== chosen;
-      row.querySelector(".row").ariaExpanded = finding === chosen;
-    }
-    const count = this.one(".filtered span");
-    count.textContent = count.dataset.text.replace("{shown}", this.shown().length).replace("{total}", total);
-    count.parentElement.hidden = !words.length && !facets.length;
-    for (const [name, value] of Object.entries({ view, cell, mode })) {
-      for (const button of this.all(`[data-${name}]`)) button.ariaPressed = button.dataset[name] === value;
-    }
-    for (const [id, value] of [["#wb-search", search], ["#wb-facet", facet]]) {
-      if (this.one(id) && this.one(id).value !== value) this.one(id).value = value;
-    }
-    for (const one of this.all("form:not(.terms)")) one.hidden = one.id !== form;
-    for (const mark of this.all("mark")) mark.classList.toggle("chosen", mark.dataset.ids.split(" ").includes(chosen));
-    const again = this.one("[data-edited]");
-    again.hidden = !(again.dataset.edited || this.edited || mode === "edit");
-    this.one(".stage").hidden = !this.state.presenting;
-    this.root.dataset.editing = mode === "edit";
+  cancel(button) {
+    this.closeForm(button.form.id);
+    this.open("");
   }
 
   choose(id) {
     if (this.finding(id)?.hidden) this.set(FILTERS);
     this.set({ chosen: id });
-    if (id) this.reveal();
+    if (id) reveal(this);
   }
 
-  // The chosen finding and its passage, each in its own pane.
-  reveal() {
-    const row = this.finding(this.state.chosen);
-    row?.scrollIntoView({ block: "nearest" });
-    row?.querySelector(".row").scrollIntoView({ block: "nearest" });
-    const [pane, editor, mark] = [".document", "#wb-editor", "mark.chosen"].map((one) => this.one(one));
-    if (mark) pane.scrollTop += mark.getBoundingClientRect().top - pane.getBoundingClientRect().top - pane.clientHeight / 3;
-    const quote = row?.dataset.quote;
-    const at = quote ? editor.value.indexOf(quote) : -1;
-    if (at < 0 || this.state.mode !== "edit") return;
-    const ruler = editor.parentElement.appendChild(editor.cloneNode());
-    ruler.style.cssText = `position: absolute; height: 0; width: ${editor.offsetWidth}px`;
-    ruler.value = editor.value.slice(0, at);
-    editor.setSelectionRange(at + quote.length, at + quote.length); // Selected, one key would erase it.
-    editor.scrollTop = ruler.scrollHeight - editor.clientHeight / 3;
-    ruler.remove();
+  // Brings the server the text, and fetches the page. Any waiting action does both already.
+  refresh() {
+    if (!this.outbox.first && !this.root.inert) this.outbox.add({ do: "refresh" });
   }
 
-  send(act) {
-    const text = this.edited ? this.one("#wb-editor").value : null;
-    this.waiting.push({ ...act, key: `${Date.now()}-${Math.random()}`, text, stamp: this.stamp });
-    this.edited = false;
-    this.post([...this.waiting]);
+  refreshSoon() {
+    clearTimeout(this.pause);
+    this.pause = setTimeout(() => this.editor.matches(this.data.edit) || this.refresh(), 400);
   }
 
   toast(text, failed) {
@@ -219,27 +245,41 @@ class Workbench {
 
   input(field) {
     if (field.id === "wb-editor") {
-      this.edited = true;
-      clearTimeout(this.pause);
-      this.pause = setTimeout(() => this.edited && this.send({ do: "refresh" }), 400);
-    } else if (field.form) this.keep(field, field.value);
-    else if (field.dataset.do) this.send({ do: field.dataset.do, id: this.state.chosen, value: field.value });
+      this.editor.typed();
+      this.editor.dropIfStored(this.data);
+      this.refreshSoon();
+    } else if (field.form) this.forms.keep(field);
+    else if (field.dataset.do) this.act(field.dataset.do, this.state.chosen, field.value);
     this.set({ "wb-search": { search: field.value }, "wb-facet": { facet: field.value } }[field.id]);
   }
 
-  submit(event) {
-    event.preventDefault();
-    const form = event.target;
-    this.send({
+  submit(form, value = "", quiet = false) {
+    const fields = Object.fromEntries(new FormData(form));
+    if (form.look_again?.validity.badInput) { // Half a date leaves the stored one as it is.
+      fields.look_again = form.look_again.defaultValue;
+    }
+    this.outbox.add({
       do: form.dataset.do,
       id: form.closest("[data-finding]")?.dataset.finding ?? "",
-      value: event.submitter?.value ?? "",
-      fields: Object.fromEntries(new FormData(form)),
+      value,
+      fields,
       form: "stays" in form.dataset ? "" : form.id,
+      quiet,
     });
   }
 
+  // A risk's terms look saved as they stand, so they are saved as the person moves on.
+  saveTerms(form) {
+    if (form?.matches(".terms") && this.forms.isUnsaved(form.id)) this.submit(form, "", true);
+  }
+
   click(event) {
+    const link = event.target.closest("[data-testid=stPageLink-NavLink]");
+    if (link && this.outbox.first && this.one(".waiting").hidden) { // Waiting actions arrive first.
+      event.preventDefault();
+      event.stopPropagation();
+      this.leave = () => link.click();
+    }
     const menu = this.one(".menu");
     if (menu && !event.target.closest(".menu summary")) menu.open = false;
     if (!this.root.contains(event.target)) return;
@@ -248,6 +288,7 @@ class Workbench {
     if (!target) return;
     const { do: name, value = "", view, cell, mode, form, pin, ids, local } = target.dataset;
     const id = target.dataset.id ?? target.closest("[data-finding]")?.dataset.finding ?? "";
+    if (name === "apply" && this.outbox.actions.some((one) => one.do === name && one.id === id)) return;
     if (name) this.act(name, id, value);
     else if (local) this[local](target);
     else if (view) this.set({ view, cell: "" });
@@ -265,13 +306,13 @@ class Workbench {
   act(name, id, value) {
     if (name === "review_again") this.set({ mode: "read" });
     const fields = name === "dialog" ? { shown: this.shown().map((row) => row.dataset.finding).join(" ") } : {};
-    this.send({ do: name, id, value, fields });
+    this.outbox.add({ do: name, id, value, fields });
   }
 
   switchTo(mode) {
     this.set({ mode });
     if (mode === "edit") this.one("#wb-editor").focus();
-    this.reveal();
+    reveal(this);
   }
 
   open(id) {
@@ -289,12 +330,15 @@ class Workbench {
 
   clear() { this.set(FILTERS); }
 
+  // The clipboard is claimed during the click, as Safari demands, and filled when the report comes.
   async copy(button) {
+    const answer = new Promise((resolve) => this.copies.set(this.outbox.add({ do: "copy" }), resolve));
+    const report = answer.then(({ copy, failed }) => (failed ? Promise.reject() : new Blob([copy], { type: "text/plain" })));
     try {
-      await navigator.clipboard.writeText(this.data.markdown);
+      await navigator.clipboard.write([new ClipboardItem({ "text/plain": report })]);
       this.toast(button.dataset.said);
     } catch { // The browser refuses the clipboard, so the text is shown to copy by hand.
-      this.act("dialog", "", "share");
+      if (!(await answer).failed) this.act("dialog", "", "share");
     }
   }
 
@@ -302,38 +346,5 @@ class Workbench {
     const href = URL.createObjectURL(new Blob([this.one("#wb-editor").value], { type: "text/plain" }));
     Object.assign(document.createElement("a"), { href, download: this.data.name }).click();
     setTimeout(() => URL.revokeObjectURL(href), 10_000);
-  }
-
-  key(event) {
-    if (event.isComposing || event.altKey || document.querySelector("[role=dialog]")) return;
-    const { key, target } = event;
-    const typing = target.matches("input, textarea, select");
-    const row = this.finding(this.state.chosen);
-    if (this.state.presenting) {
-      if (!["Escape", "p"].includes(key)) return;
-      this.present();
-    } else if (event.ctrlKey || event.metaKey) {
-      if (key !== "Enter" || !target.form) return;
-      target.form.requestSubmit();
-    } else if (key === "Escape") {
-      this.one(".menu").open = false;
-      if (this.state.form) this.open("");
-      else if (typing) (row?.querySelector(".row") ?? this.one(".row"))?.focus();
-      else this.choose("");
-    } else if (typing) return;
-    else if (key === "/") this.one("#wb-search")?.focus();
-    else if ("jk".includes(key) || (["ArrowDown", "ArrowUp"].includes(key) && target.closest(".list"))) {
-      const rows = this.shown();
-      const at = rows.indexOf(row ?? target.closest("[data-finding]"));
-      const next = rows[Math.max(at + (["j", "ArrowDown"].includes(key) ? 1 : -1), 0)];
-      if (next) this.choose(next.dataset.finding);
-      next?.querySelector(".row").focus({ preventScroll: true });
-    } else {
-      const button = this.all("[data-key]").find((one) => one.dataset.key === key && one.offsetParent);
-      if (!button && key !== "r") return; // Streamlit would take "r" as a wish to rerun.
-      button?.click();
-    }
-    event.preventDefault();
-    event.stopPropagation();
   }
 }

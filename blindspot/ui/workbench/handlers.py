@@ -1,0 +1,330 @@
+"""What the workbench's buttons and forms do. The browser names each by its function here.
+
+Nothing here may call Streamlit, which could stop it half done; delivery.py explains.
+"""
+
+import secrets
+from collections.abc import Callable, Coroutine
+from dataclasses import dataclass, field
+from datetime import date
+from typing import Any
+
+from blindspot.core.errors import BlindspotError
+from blindspot.core.events import Emit
+from blindspot.core.paths import path_in_repository
+from blindspot.core.report import SEVERITIES, Acceptance, Finding, Severity, Wording, by_id
+from blindspot.core.text import digest
+from blindspot.core.words import Words
+from blindspot.draft.edits import applied
+from blindspot.export.markdown import to_markdown
+from blindspot.service import advice, decisions, reviews, revising, stored
+from blindspot.service.reviews import Job
+from blindspot.triage.review import Review
+from blindspot.ui import memory, workers
+from blindspot.ui.workbench.tab_state import Edit, TabState
+
+
+@dataclass
+class Effects:
+    """What an action wants of the page: to go to a review, open a form or a dialog, or copy."""
+
+    go: str = ""
+    form: str = ""
+    dialog: tuple[str, list[str]] | None = None
+    copy: str = ""
+
+
+@dataclass
+class Action:
+    """One click or submitted form, on the review as its tab showed it.
+
+    `id` names a finding, and `logged` is how many decisions the tab knew of. `tab` is the tab's
+    memory.
+    """
+
+    review: Review
+    state: TabState
+    tab: dict[str, Any]
+    id: str
+    value: str
+    fields: dict[str, str]
+    logged: int
+    effects: Effects = field(default_factory=Effects)
+
+    @property
+    def finding(self) -> Finding:
+        return by_id(self.review.report)[self.id]
+
+    @property
+    def wording(self) -> Wording:
+        return Wording(**{name: self.fields.get(name, "") for name in Wording.model_fields})
+
+    def is_asking(self, kind: str) -> bool:
+        question = self.state.questions.get((kind, self.id))
+        return question is not None and not question.done
+
+    def ask(self, kind: str, question: Callable[[Emit], Coroutine[Any, Any, Any]]) -> None:
+        if not self.is_asking(kind):
+            self.state.questions[kind, self.id] = workers.send(question)
+
+
+Handler = Callable[[Action, Words], str | None]
+HANDLERS: dict[str, Handler] = {}
+
+
+def _handler(function: Handler) -> Handler:
+    """Register a handler. It may return a sentence that confirms what it did."""
+    HANDLERS[function.__name__] = function
+    return function
+
+
+def _where_it_stands(action: Action, t: Words) -> str:
+    finding = action.finding
+    if finding not in action.review.report.findings:
+        return t("The finding is back in Set aside.")
+    state = f"{t.severity(finding)}, {t.state(finding)}"
+    return t("Finding {number}: {state}.", number=finding.number, state=state)
+
+
+def _severity(name: str) -> Severity:
+    return next((severity for severity in SEVERITIES if severity == name), "medium")
+
+
+@_handler
+def refresh(action: Action, t: Words) -> None:
+    """Brings the edited text and fetches the page.
+
+    An edit that became a later revision lives there, so this one shows its own text again.
+    """
+    review, state = action.review, action.state
+    if state.text != review.draft and revising.is_reviewed(review, state.text):
+        state.take(Edit(review.draft, state.draft_base))
+
+
+@_handler
+def accept(action: Action, t: Words) -> str:
+    action.review = decisions.decide(action.review, action.id, "accept")
+    return _where_it_stands(action, t)
+
+
+@_handler
+def dismiss(action: Action, t: Words) -> str:
+    reason = action.fields.get("reason", action.value)
+    action.review = decisions.decide(action.review, action.id, "dismiss", reason)
+    return _where_it_stands(action, t)
+
+
+@_handler
+def fixed(action: Action, t: Words) -> str:
+    action.review = decisions.decide(action.review, action.id, "fixed")
+    return _where_it_stands(action, t)
+
+
+@_handler
+def reopen(action: Action, t: Words) -> str:
+    action.review = decisions.decide(action.review, action.id, "reopen")
+    return _where_it_stands(action, t)
+
+
+@_handler
+def rate(action: Action, t: Words) -> str:
+    action.review = decisions.rate(action.review, action.id, _severity(action.value))
+    return _where_it_stands(action, t)
+
+
+@_handler
+def undo(action: Action, t: Words) -> str:
+    """A server that stopped before it could answer may have done this already."""
+    key = action.review.report.key
+    since = [one for one in stored.decisions(key)[action.logged :] if one.after.id == action.id]
+    if since and since[-1].action == "undo":
+        action.review = stored.get(action.review.id) or action.review
+    else:
+        action.review = decisions.undo(action.review, action.id)
+    return f"{t('Undone.')} {_where_it_stands(action, t)}"
+
+
+@_handler
+def restore(action: Action, t: Words) -> str:
+    action.review = decisions.restore(action.review, action.id)
+    return t("Restored as finding {number}.", number=action.finding.number)
+
+
+@_handler
+def add(action: Action, t: Words) -> str:
+    severity, quote = _severity(action.fields["severity"]), action.fields["quote"]
+    action.review = decisions.add(action.review, action.wording, severity, quote)
+    return t("Your finding is added.")
+
+
+@_handler
+def reword(action: Action, t: Words) -> str:
+    action.review = decisions.reword(action.review, action.id, action.wording)
+    return t("The finding is reworded.")
+
+
+@_handler
+def narrow(action: Action, t: Words) -> str:
+    if narrowed := action.finding.exchanges[int(action.value)].narrowed:
+        action.review = decisions.reword(action.review, action.id, narrowed)
+    return t("The finding is reworded.")
+
+
+@_handler
+def terms(action: Action, t: Words) -> str:
+    try:
+        when = (
+            date.fromisoformat(action.fields["look_again"]) if action.fields["look_again"] else None
+        )
+    except ValueError:
+        raise BlindspotError("That is not a date; write it as YYYY-MM-DD.") from None
+    given = Acceptance.model_validate(action.fields | {"look_again": when})
+    if action.finding.triage.state != "accepted":  # Saving as one moves on must decide nothing.
+        raise BlindspotError("That finding is no longer accepted; accept it to keep these terms.")
+    action.review = decisions.accept(action.review, action.id, given)
+    if action.value != "record":
+        return t("Saved.")
+    action.state.change(revising.with_risk(action.review, action.id, action.state.text))
+    return t("The risk is written into the draft.")
+
+
+@_handler
+def reply(action: Action, t: Words) -> None:
+    review, settings, text = action.review, memory.current_settings(), action.fields["reply"]
+    if action.is_asking("reply") and text != action.state.replies[action.id]:
+        raise BlindspotError(
+            "The model is still answering your last reply; send this one when it has."
+        )
+    action.state.replies[action.id] = text
+    action.ask("reply", lambda emit: advice.reply(review, action.id, text, settings, emit))
+
+
+@_handler
+def suggest(action: Action, t: Words) -> None:
+    asked_before = ("suggest", action.id) in action.state.questions
+    review, text = action.review, action.state.text
+    settings = memory.current_settings(fresh=asked_before)
+    action.ask("suggest", lambda emit: advice.suggest(review, action.id, text, settings, emit))
+
+
+@_handler
+def sign(action: Action, t: Words) -> None:
+    asked_before = ("sign", action.id) in action.state.questions
+    review, settings = action.review, memory.current_settings(fresh=asked_before)
+    action.ask("sign", lambda emit: advice.propose_sign(review, action.id, settings, emit))
+
+
+@_handler
+def drop(action: Action, t: Words) -> None:
+    """Cancels a question to a model, or refuses what it brought."""
+    if question := action.state.questions.get((action.value, action.id)):
+        question.cancel.set()
+        action.state.questions[action.value, action.id] = workers.Errand(done=True)
+
+
+@_handler
+def apply(action: Action, t: Words) -> str:
+    question = action.state.questions.get(("suggest", action.id))
+    if not (question and question.result):
+        raise BlindspotError("That wording is no longer on offer; ask for it again.")
+    action.state.change(applied(action.state.text, question.result.changes))
+    del action.state.questions["suggest", action.id]
+    return t("The wording is in the draft. Review again to see whether it fixes the finding.")
+
+
+@_handler
+def note(action: Action, t: Words) -> str:
+    advice.keep_as_note(action.value)
+    return t("Kept as a standing note, which every review reads. Settings lists them.")
+
+
+@_handler
+def step_back(action: Action, t: Words) -> None:
+    action.state.step_back()
+
+
+@_handler
+def discard(action: Action, t: Words) -> None:
+    action.state.change(action.review.draft, action.state.draft_base)
+
+
+@_handler
+def save(action: Action, t: Words) -> str:
+    state = action.state
+    state.saved_as(digest(revising.save(action.review, state.edit.base, state.text)))
+    return t("Saved to {path}.", path=action.review.path)
+
+
+@_handler
+def load(action: Action, t: Words) -> None:
+    """Takes the file's text. It asks first if that would replace words that are stored nowhere."""
+    review, state = action.review, action.state
+    if (text := revising.text_on_disk(review)) is None:
+        raise BlindspotError("This draft has no text file any more; download it instead.")
+    was_in_the_file = digest(state.text) == state.edit.base
+    if action.value == "replace" or was_in_the_file or state.text in (review.draft, text):
+        state.change(text, digest(text))
+    else:
+        action.effects.form = "load"
+
+
+def _start(action: Action, job: Job | Review) -> None:
+    worker = workers.start(job)
+    worker.came_from = action.review.id
+    others = [other for other in action.tab.get("workers", []) if other != worker.id]
+    action.tab["workers"] = [*others[-4:], worker.id]
+    action.effects.go = worker.id
+
+
+def _run(action: Action, text: str | None = None, **overrides: Any) -> None:
+    base = action.state.draft_base if text is None else action.state.edit.base
+    seen = action.review.but(on_disk=base)
+    _start(action, reviews.prepare_again(seen, memory.current_settings(**overrides), text))
+
+
+@_handler
+def review_again(action: Action, t: Words) -> None:
+    _run(action, action.state.text)
+
+
+@_handler
+def retry(action: Action, t: Words) -> None:
+    _run(action)
+
+
+@_handler
+def afresh(action: Action, t: Words) -> None:
+    _run(action, fresh=True)
+
+
+@_handler
+def other_perspectives(action: Action, t: Words) -> None:
+    _run(action, seed=secrets.randbits(32))
+
+
+@_handler
+def replay(action: Action, t: Words) -> None:
+    _start(action, action.review)
+
+
+@_handler
+def pin(action: Action, t: Words) -> None:
+    action.review = decisions.pin(action.review, action.value == "on")
+
+
+@_handler
+def go_to(action: Action, t: Words) -> None:
+    action.effects.go = action.value
+
+
+@_handler
+def dialog(action: Action, t: Words) -> None:
+    action.effects.dialog = action.value, action.fields.get("shown", "").split()
+
+
+@_handler
+def copy(action: Action, t: Words) -> None:
+    """Makes the report only now, so that it holds every earlier action and the present text."""
+    review = stored.get(action.review.id) if action.review.revision else None
+    review = revising.to_share(review or action.review, *action.state.edit)
+    action.effects.copy = to_markdown(review, review.path and path_in_repository(review.path))

@@ -1,0 +1,80 @@
+"""What the server knows of one tab's work on one review.
+
+The browser owns the text in the editor and sends it with every action, so a restart loses only
+the steps of Undo edit and the questions that a model was answering.
+"""
+
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from blindspot.triage.review import Review
+from blindspot.ui import memory
+from blindspot.ui.workers import Errand
+
+_MAX_UNDO_STEPS = 20
+
+
+class Edit(NamedTuple):
+    """A text of the draft. `base` is a hash of the version of its file that it was made from.
+
+    The two always travel together, so a text can only be saved over the version that it knows.
+    """
+
+    text: str
+    base: str
+
+
+@dataclass
+class TabState:
+    """`edit` is what the editor holds, and `earlier` the steps that Undo edit goes back through.
+
+    `draft_base` is the base of the reviewed draft. `questions` are those put to a model, by their
+    kind and their finding's id, and `replies` holds the text of each finding's last sent reply.
+    """
+
+    edit: Edit
+    draft_base: str
+    earlier: tuple[Edit, ...] = ()
+    questions: dict[tuple[str, str], Errand] = field(default_factory=dict)
+    replies: dict[str, str] = field(default_factory=dict)
+
+    @property
+    def text(self) -> str:
+        return self.edit.text
+
+    def take(self, edit: Edit) -> None:
+        """Follow the browser. Typing ends Undo edit, which would take the typed words away."""
+        if edit.text != self.text:
+            self.earlier = ()
+        self.edit = edit
+
+    def change(self, text: str, base: str | None = None) -> None:
+        """Change the text in a step that can be undone."""
+        if text != self.text:
+            self.earlier = (*self.earlier, self.edit)[-_MAX_UNDO_STEPS:]
+        self.edit = Edit(text, base or self.edit.base)
+
+    def step_back(self) -> None:
+        if self.earlier:
+            self.edit, self.earlier = self.earlier[-1], self.earlier[:-1]
+
+    def saved_as(self, base: str) -> None:
+        """Note a save. Every text made from the version that it replaced may replace it in turn."""
+        replaced = self.edit.base
+        self.edit = Edit(self.text, base)
+        self.earlier = tuple(
+            Edit(step.text, base) if step.base == replaced else step for step in self.earlier
+        )
+        if self.draft_base == replaced:
+            self.draft_base = base
+
+
+def state_for(review: Review) -> TabState:
+    fresh = TabState(Edit(review.draft, review.file_hash), review.file_hash)
+    state: TabState = memory.typed().setdefault(f"workbench-{review.id}", fresh)
+    return state
+
+
+def forget(review_id: str) -> None:
+    """Drop this tab's work on a deleted review. An example then comes back as it was shipped."""
+    memory.typed().pop(f"workbench-{review_id}", None)
