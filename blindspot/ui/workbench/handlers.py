@@ -65,7 +65,7 @@ class Action:
 
     def ask(self, kind: str, question: Callable[[Emit], Coroutine[Any, Any, Any]]) -> None:
         if not self.is_asking(kind):
-            self.state.questions[kind, self.id] = workers.send(question)
+            self.state.questions[kind, self.id] = workers.send(question, self.review.report.key)
 
 
 Handler = Callable[[Action, Words], str | None]
