@@ -11,7 +11,7 @@ inputs:
   reasoning-effort:
     description: How hard a reasoning model thinks, such as low or high. The default is the model's own.
   timeout:
-    description: Seconds for each node, as a hard deadline. By default a node ends after 90 s of silence.
+    description: Seconds for each node, as a hard deadline. By default a node ends after 600 s of silence.
   glob:
     description: Which changed files are drafts. The default is the usual ADR and RFC folders.
   comment:

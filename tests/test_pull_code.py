@@ -82,3 +82,19 @@ def test_a_push_is_checked_again_only_if_it_changes_a_cited_file(pr, github, end
     report = read_entries(github.body)["adr/1.md"].report
     assert [(f.title, f.reason) for f in report.set_aside] == [(FACT["title"], "replaced")]
     assert "redis.keys" not in github.body and not pr("--repo")
+
+
+def test_a_push_that_adds_what_a_finding_missed_is_checked_again(pr, github, endpoint):
+    searches = [{"pattern": "sentinel", "path": "app"}]
+    endpoint.script["lookups"] = stream({"searches": searches, "reads": []})
+    missing = point("No sentinel", "Nothing in the code sets one up.") | {"empty_searches": [1]}
+    endpoint.script["facts"] = stream({"findings": [missing]})
+    pr("--repo")
+    assert "No match in the repository for: sentinel in app" in github.body
+    github.push({"tests/a.py": "sentinel = object()\n"})
+    assert not pr("--repo")
+
+    github.push({"app/redis.py": "sentinel = Sentinel(hosts)\n"})
+    endpoint.script["facts"] = stream({"findings": []})
+    assert "Sentinel(hosts)" in pr("--repo") and "No match" not in github.body
+    assert read_entries(github.body)["adr/1.md"].report.set_aside[0].title == "No sentinel"

@@ -1,4 +1,4 @@
-"""The code of a pull request: its head on disk, and whether the lines that were cited stand."""
+"""The code of a pull request: its head on disk, and whether what a report found there stands."""
 
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -6,12 +6,12 @@ from contextlib import contextmanager, suppress
 from functools import partial
 from pathlib import Path, PurePosixPath
 
-from blindspot.core.errors import BlindspotError
-from blindspot.core.report import Finding, Reference, Report, is_undecided, put_aside
+from blindspot.core.report import Finding, Reference, Report, is_open, is_undecided, put_aside
 from blindspot.core.text import one_line
 from blindspot.draft.files import decode
 from blindspot.evidence.repository.files import IGNORE_FILE, Checkout, checkout_at
-from blindspot.evidence.repository.tree import MAX_FILE_BYTES
+from blindspot.evidence.repository.lookups import LookupRunner, Search
+from blindspot.evidence.repository.tree import MAX_FILE_BYTES, Tree
 from blindspot.export.safe import whole_path
 from blindspot.github.api import GitHubError
 from blindspot.github.client import Changes, PullRequest, Tracked
@@ -21,6 +21,7 @@ from blindspot.triage.standing import Standing
 
 # Each costs a request, of which a workflow's token has 1,000 an hour.
 _MOST_FETCHED = 100
+_MOST_SEARCHES = 40
 _LINK, _SUBMODULE = "120000", "160000"
 
 
@@ -98,7 +99,7 @@ def _is_file(path: Path) -> bool:
     return False
 
 
-def is_checked(report: Report, pull: PullRequest, head: str) -> bool:
+def cites_the_same_files(report: Report, pull: PullRequest, head: str) -> bool:
     """Whether the report has read the code, and every file that it cites is the same at `head`."""
     if not report.repository:
         return False
@@ -115,35 +116,59 @@ def is_checked(report: Report, pull: PullRequest, head: str) -> bool:
     return all(then.get(path) == now.get(path) for path in cited)
 
 
-def without_stale_references(standing: Standing, checkout: Checkout) -> Standing:
-    """Drops each reference whose words are no longer in its file.
+def rests_on_absence(report: Report, head: str) -> bool:
+    """Whether an open finding rests on a search that matched nothing before the last push."""
+    is_earlier = report.repository is not None and report.repository.commit != head
+    return is_earlier and any(finding.searches for finding in report.findings if is_open(finding))
 
-    A finding of the Fact-checker that rested on such words alone, and that nobody has touched, is
-    set aside.
+
+def without_stale_support(standing: Standing, checkout: Checkout, path: str) -> Standing:
+    """Drops each reference whose words have left its file, and each search that now matches.
+
+    A finding of the Fact-checker that is left with neither, and that nobody has touched, is set
+    aside. `path` is the draft's own, which is no evidence.
     """
-    report = standing.report
-    for finding in report.findings:
-        if finding.references and finding.commit != checkout.commit:
-            left = [one for one in finding.references if _may_stand(one, checkout)]
-            if left != finding.references:
-                standing = standing.with_finding(_resting_on(left, finding))
+    earlier = [
+        finding
+        for finding in standing.report.findings
+        if finding.searches or (finding.references and finding.commit != checkout.commit)
+    ]
+    if not earlier:
+        return standing
+    with Tree(checkout, str(checkout.root / path)) as tree:
+        matching = _matching([asked for finding in earlier for asked in finding.searches], tree)
+        for finding in earlier:
+            left = finding.but(
+                references=[one for one in finding.references if _may_stand(one, tree)],
+                searches=[asked for asked in finding.searches if asked not in matching],
+            )
+            if left != finding:
+                standing = standing.with_finding(_with_less_support(left))
     return standing
 
 
-def _resting_on(references: list[Reference], finding: Finding) -> Finding:
-    if references:
-        return finding.but(references=references)
-    bare = finding.but(references=[], excerpts={}, check="unchecked", commit=None)
+def _with_less_support(finding: Finding) -> Finding:
+    if finding.references:
+        return finding
+    bare = finding.but(excerpts={}, check="unchecked", commit=None)
     is_free = is_undecided(bare) and not is_touched(bare) and not bare.searches
     return put_aside(bare, "replaced") if is_free and bare.sources == ["fact_checker"] else bare
 
 
-def _may_stand(reference: Reference, checkout: Checkout) -> bool:
-    if reference.path in checkout.absent:
-        return True
-    file = checkout.folder / reference.path
-    if not (_is_plain(reference.path) and _is_file(file)):  # The path may come from a forged block.
-        return False
-    with suppress(OSError, BlindspotError):
-        return one_line(reference.quote).rstrip("…") in one_line(decode(file.read_bytes()))
-    return True
+def _may_stand(reference: Reference, tree: Tree) -> bool:
+    if (lines := tree.lines(reference.path)) is None:
+        return bool(tree.gap_at(reference.path))
+    words = one_line(reference.quote).rstrip("…")
+    return any(words in one_line(line) for line in lines)
+
+
+def _matching(searches: list[str], tree: Tree) -> set[str]:
+    """Those that find something. Each is written as PATTERN, or as PATTERN in PATH."""
+    readings = []
+    for asked in list(dict.fromkeys(searches))[:_MOST_SEARCHES]:
+        readings.append((asked, Search(asked)))
+        if " in " in asked:
+            readings.append((asked, Search(*asked.rsplit(" in ", 1))))
+    results = LookupRunner(tree).answer([search for _, search in readings], [], 1_000_000)
+    found = zip(readings, results, strict=True)
+    return {asked for (asked, _), result in found if result.lookup.found}

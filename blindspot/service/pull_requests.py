@@ -3,6 +3,7 @@
 import asyncio
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
+from functools import cached_property
 from pathlib import Path
 from typing import Self
 
@@ -22,7 +23,12 @@ from blindspot.github.client import PullRequest
 from blindspot.github.posting import Posting
 from blindspot.pipeline.plan import check_settings
 from blindspot.service.imports import was_reviewed
-from blindspot.service.pull_code import head_checkout, is_checked, without_stale_references
+from blindspot.service.pull_code import (
+    cites_the_same_files,
+    head_checkout,
+    rests_on_absence,
+    without_stale_support,
+)
 from blindspot.service.reviews import review_unstored
 from blindspot.triage.identity import paired
 from blindspot.triage.standing import Standing, marks_of, moved_to
@@ -57,7 +63,6 @@ class PullReview:
         self._entries = unread | {path: stored[name] for path, name in pairs.items()}
         self._taken = {hashed(entry.report.key) for entry in stored.values()}
         self.paths = [path for path in paths if path in pairs or not self._was_only_moved(path)]
-        self.settled = {path for path in self.paths if self._needs_no_model(path)}
         self.unlisted = changes.unlisted
         self.is_needed = bool(self.paths or stored or self.unlisted)
         self.skipped: dict[str, Report] = {}
@@ -89,6 +94,11 @@ class PullReview:
             marks_of(draft),
         )
 
+    @cached_property
+    def settled(self) -> set[str]:
+        """The paths whose `review` calls no model."""
+        return set(filter(self._needs_no_model, self.paths))
+
     def _needs_no_model(self, path: str) -> bool:
         draft, previous = self._drafts[path], self._entries.get(path)
         if not isinstance(draft, Draft):
@@ -98,7 +108,19 @@ class PullReview:
         # Format 2 cut the wording of drafts that shared a block. Each has room for it now.
         if previous.report.status != "complete" or previous.shortened_for > 1:
             return False
-        return not self._clone or is_checked(previous.report, self._pull, self._changes.head)
+        return not self._clone or self._code_agrees(previous, path, self._clone)
+
+    def _code_agrees(self, previous: Standing, path: str, clone: Path) -> bool:
+        """Whether all that the review found in the code is still so at the head."""
+        report, head = previous.report, self._changes.head
+        if not cites_the_same_files(report, self._pull, head):
+            return False
+        if not rests_on_absence(report, head):
+            return True
+        try:
+            return without_stale_support(previous, self._head(clone), path) == previous
+        except BlindspotError:  # The review will meet it too, and tell it.
+            return False
 
     async def review(self, path: str, emit: Emit) -> Standing:
         draft, previous = self._drafts[path], self._entries.get(path)
@@ -119,21 +141,26 @@ class PullReview:
                 own = {"key": previous.report.key, "seed": seed}
             settings = self._settings.model_copy(update=own)
             async with self._unpacking:
-                if self._clone and not self._checkout:
-                    self._checkout = await asyncio.to_thread(self._unpack_head, self._clone)
+                if self._clone:
+                    await asyncio.to_thread(self._head, self._clone)
             file = str(self._checkout.root / path) if self._checkout else path
             standing = await review_unstored(draft, settings, emit, file, previous, self._checkout)
             if self._checkout and standing.report.status == "complete":
-                standing = without_stale_references(standing, self._checkout)
+                standing = await asyncio.to_thread(
+                    without_stale_support, standing, self._checkout, path
+                )
         if standing.report.status == "skipped":  # Its earlier entry stays, with the dismissals.
             self.skipped[path] = standing.report
         else:
             self._entries[path] = _unspent(standing)
         return standing
 
-    def _unpack_head(self, folder: Path) -> Checkout:
-        whole = self._settings.repo is True
-        return self._exit.enter_context(head_checkout(self._pull, self._changes, folder, whole))
+    def _head(self, clone: Path) -> Checkout:
+        """The head commit on disk. It is unpacked when it is first asked for."""
+        if not self._checkout:
+            unpacking = head_checkout(self._pull, self._changes, clone, self._settings.repo is True)
+            self._checkout = self._exit.enter_context(unpacking)
+        return self._checkout
 
     def post(self, refused: dict[str, str], dry_run: bool) -> None:
         """`refused` says, by path, why a draft has no report."""
