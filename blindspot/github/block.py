@@ -35,8 +35,11 @@ def render(
         for path in sorted({*entries, *problems})
     ]
     if unlisted:
-        note = "GitHub did not list {count} of the changed files, so a draft may have been missed."
-        parts.insert(0, Part(f"> ⚠️ {t(note, count=unlisted)}"))
+        note = t(
+            "GitHub did not list {count} of the changed files, so a draft may have been missed.",
+            count=unlisted,
+        )
+        parts.insert(0, Part(f"> ⚠️ {note}"))
     more = Part(f"*{t('The report continues in a comment below.')}*")
     pages: list[list[Part]] = [[]]
     for part in parts or [Part(t("No draft is changed."))]:
