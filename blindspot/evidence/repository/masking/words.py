@@ -49,7 +49,7 @@ _ABOUT = _set(
     command cmd helper input form page link button template changed change attempts history rounds
     cost scope scopes issuer audience usage budget location namespace mount selector region stores
     spec stdin column index status host port user username email login
-    domain repository table lookup"""
+    zone domain repository table lookup"""
 )
 # Before one, these make it a question, a call that fetches it, or a token that is no credential.
 _NOT_ONE = _set(
@@ -105,7 +105,7 @@ _POINTER = re.compile(
         [.\[] | (?:arn|vault|ssm|op|file|env|secretsmanager|classpath): | ref\+ | @Microsoft\.
     | (?:~|\.{0,2})(?:/[a-z_.][a-z\d_.-]*+){2,}$ | \./ | projects/ | [\w.]+\(.*\)$
     | !(?:Ref|Sub|GetAtt|ImportValue|Join|If|secret|vault|env|ENV)\b | \*[a-z_-]+$
-    | (?:[*.•_…-]+|[xX]{3,})$"""
+    | (?:[*.•_…-]+|[xX]{3,}|\#[\da-f]{6})$"""
 )
 _ONLY_A_NAME = re.compile(r"[A-Z]+(?:_[A-Z]+)+")
 _SMALL_WORDS = re.compile(
