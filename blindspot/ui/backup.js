@@ -26,25 +26,34 @@ async function dropStored(stored) {
   }
 }
 
-let offering;
+// What a session of the server may lack: the copy as it stood when that session began.
+const lacking = (window.blindspotLacking ??= { session: "", copy: {} });
+const field = (key) => document.querySelector(`.st-key-${key} :is(input, textarea)`);
 
 export default function ({ data, setTriggerValue }) {
-  if (!window.blindspotBackup) {
-    window.blindspotBackup = true;
+  if (!lacking.session) {
     document.addEventListener("input", ({ target }) => {
-      const key = data.fields.find((name) => target.closest(`.st-key-${name}`));
-      if (key) keep(key, target.value);
+      const key = data.fields.find((name) => field(name) === target);
+      if (!key) return;
+      delete lacking.copy[key];
+      keep(key, target.value);
     });
   }
+  if (lacking.session !== data.session) Object.assign(lacking, { session: data.session, copy: read() });
   dropStored(data.stored);
 
-  // A new session is offered the copy until it answers. What is typed from now on reaches it
-  // in the usual way.
-  clearInterval(offering);
-  if (data.wanted && Object.keys(read()).length) {
-    const offer = () => setTriggerValue("copy", read());
-    offering = setInterval(offer, 1000);
+  // It is offered until the session answers. Text that stands in its field gets there by itself.
+  function offer() {
+    for (const [key, text] of Object.entries(lacking.copy)) {
+      if (field(key)?.value === text) delete lacking.copy[key];
+    }
+    if (Object.keys(lacking.copy).length) setTriggerValue("copy", { ...lacking.copy });
+    else clearInterval(lacking.timer);
+  }
+  clearInterval(lacking.timer);
+  if (data.wanted) {
+    lacking.timer = setInterval(offer, 1000);
     offer();
   }
-  return () => clearInterval(offering);
+  return () => clearInterval(lacking.timer);
 }

@@ -59,10 +59,13 @@ def _way() -> str:
         t("Start from"),
         list(_WAYS),
         format_func=lambda key: translate(_WAYS[key]),
+        # A default, unlike a value in the session, leaves an open page as it is after a restart.
+        default=None if memory.value("way") else "paste",
         required=True,
         label_visibility="collapsed",
-        **memory.kept("way", "paste"),
+        **memory.kept("way"),
     )
+    memory.typed()["way"] = way
     return str(way)
 
 
