@@ -95,6 +95,19 @@ def test_a_save_changes_only_what_was_edited(servers, home):
     assert read_user_file().api_key_env is None
 
 
+def test_a_press_that_overtakes_the_pages_redrawing_undoes_nothing(servers, home):
+    """Leaving a field redraws the page, and Save may be sent before that has arrived."""
+    _, new, _ = servers
+    tab = settings_tab()
+    judge, button = tab.selectbox(key="models-judge"), tab.button(key="save-models")
+    with (home / "settings.toml").open("a") as file:
+        file.write(f'[nodes.judge]\nbase_url = "{new.url}"\n')
+    tab.number_input(key="models-shared-timeout").set_value(200).run()
+    judge.set_value("default")  # What the browser still holds.
+    assert "Saved." in words(checked(button.click().run()))
+    assert read_user_file().timeout == 200 and read_user_file().nodes["judge"].base_url == new.url
+
+
 def test_notes_from_two_places_are_both_kept():
     advice.keep_as_note("We are five.")
     advice.keep_as_note("We use Rails.")
@@ -102,7 +115,7 @@ def test_notes_from_two_places_are_both_kept():
     tab.text_area(key="review-notes").set_value("We are six.\nWe use Rails.").run()
     with ThreadPoolExecutor(8) as pool:
         list(pool.map(advice.keep_as_note, [f"Note {number}." for number in range(8)]))
-    notes = save(tab.run(), "review").text_area(key="review-notes").value
+    notes = save(tab.run(), "review").text_area[0].value
     assert notes == read_user_file().notes and notes.startswith("We are six.\nWe use Rails.\nNote")
     assert len(notes.split("\n")) == 10
 

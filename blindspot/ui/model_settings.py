@@ -49,7 +49,7 @@ def show(stored: Settings) -> None:
         for name in parts:
             if key := fields[field := f"{name}-key-{fields[name]}"]:
                 memory.keys[name, _source(name, fields)["base_url"]] = SecretStr(key)
-                fields.put(field, "")
+                fields.enter(field, "")
         fields.mark_saved()
         st.session_state.testing = testing
 

@@ -1,5 +1,6 @@
 """Widgets that edit the settings file."""
 
+from collections import Counter
 from collections.abc import Callable
 from typing import Any
 
@@ -14,28 +15,32 @@ from blindspot.ui.text import fail, message_of, t
 class Fields:
     """The widgets of one form, and the value that each was opened with.
 
-    A field follows what is stored until it is edited. No widget is ever replaced, since that
-    would drop the keys that are being typed into it. Each is given its value through the session
-    and not as a default, since Streamlit puts a default back into a field that was emptied.
+    A field follows what is stored until it is edited. Its widget is replaced only when someone
+    else has changed its value: a press that is already on its way still carries the old widget's
+    value, which must not pass for an edit. Saving replaces none, so typing can go on meanwhile.
+
+    Each is given its value through the session and not as a default, since Streamlit puts a
+    default back into a field that was emptied.
     """
 
     def __init__(self, form: str) -> None:
         self._form = form
         self._opened: dict[str, Any] = st.session_state.setdefault(f"opened-{form}", {})
+        self._replaced: Counter[str] = st.session_state.setdefault(f"replaced-{form}", Counter())
 
     def key(self, name: str, stored: object) -> str:
-        key = self._key(name)
-        is_new = key not in st.session_state
-        if is_new or (not self.edited(name) and self[name] != _plain(stored)):
-            self.put(name, stored)
+        if self._key(name) not in st.session_state:
+            self._open(name, stored)
         elif self[name] == _plain(stored):
             self._opened[name] = self[name]
-        return key
+        elif not self.edited(name):
+            self.replace(name, stored)
+        return self._key(name)
 
-    def put(self, name: str, stored: object) -> None:
-        """Shows a value, in place of any edit."""
-        st.session_state[self._key(name)] = stored
-        self._opened[name] = _plain(stored)
+    def replace(self, name: str, stored: object) -> None:
+        """Shows a value in a new widget, in place of any edit."""
+        self._replaced[name] += 1
+        self._open(name, stored)
 
     def enter(self, name: str, value: object) -> None:
         """Shows a value as if it had been typed."""
@@ -54,8 +59,13 @@ class Fields:
     def mark_saved(self) -> None:
         self._opened.update({name: self[name] for name in self._opened})
 
+    def _open(self, name: str, stored: object) -> None:
+        self.enter(name, stored)
+        self._opened[name] = _plain(stored)
+
     def _key(self, name: str) -> str:
-        return f"{self._form}-{name}"
+        times = self._replaced[name]
+        return f"{self._form}-{name}-{times}" if times else f"{self._form}-{name}"
 
 
 def _plain(value: object) -> Any:

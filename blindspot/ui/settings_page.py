@@ -121,7 +121,7 @@ def _prompts() -> None:
 
     def reset() -> None:
         replace(None)
-        fields.put("wording", shipped_prompt(name))
+        fields.replace("wording", shipped_prompt(name))
 
     st.caption(t("Your own wording is in use.") if in_use else t("The shipped wording is in use."))
     st.text_area(t("Wording"), height=380, key=wording)
