@@ -3,13 +3,11 @@ import re
 
 from blindspot.core.constitution import constitution
 from blindspot.core.words import HELP, LABELS, STATUS_NOTES, japanese
-from blindspot.models.command.presets import PRESETS
 from tests.conftest import ROOT
 
 
 def phrases():
     yield from (*LABELS.values(), *HELP.values(), *STATUS_NOTES.values())
-    yield from filter(None, (preset.caution for preset in PRESETS.values()))
     for lens in constitution().values():
         yield from (lens.name, lens.question)
     for path in (ROOT / "blindspot").rglob("*.py"):

@@ -121,7 +121,7 @@ def _parser() -> argparse.ArgumentParser:
     pr = command("pr", "review the drafts that a pull request changes, and update its report")
     pr.add_argument("repository", metavar="OWNER/REPO")
     pr.add_argument("number", metavar="NUMBER", type=int)
-    pr.add_argument("--comment", action="store_true", help="keep the report in one comment")
+    pr.add_argument("--comment", action="store_true", help="start the report in a comment")
     pr.add_argument("--dry-run", action="store_true", help="print the report and change nothing")
     pr.add_argument("--glob", metavar="PATTERN", help="default: the usual ADR and RFC folders")
     _review_options(pr)

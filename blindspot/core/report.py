@@ -205,7 +205,7 @@ class NodeResult(Frozen):
 
 
 class Usage(Frozen):
-    """Tokens that were really spent. `uncounted` calls were served too, but gave no count."""
+    """Tokens that were really spent. `uncounted` calls were sent too, but gave no count."""
 
     tokens: int = 0
     uncounted: int = 0

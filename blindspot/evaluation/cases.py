@@ -14,6 +14,7 @@ from blindspot.draft.model import Draft
 from blindspot.draft.reader import read_draft
 from blindspot.draft.substance import require_substance
 from blindspot.evidence.repository.files import Checkout
+from blindspot.evidence.repository.git import absent_from
 from blindspot.service.checkouts import unpacked
 
 _Stems = Annotated[list[Annotated[str, Field(min_length=1)]], Field(min_length=1)]
@@ -77,7 +78,8 @@ class Case:
         with unpacked(clone.resolve(), self.commit) as root:
             if not (root / self.path).resolve().is_relative_to(root):
                 raise BlindspotError(f"The path of the case {self.name} leaves its repository.")
-            checkout = Checkout(root, PurePath(self.repo).name, commit=self.commit)
+            absent = absent_from(clone.resolve(), self.commit, root)
+            checkout = Checkout(root, PurePath(self.repo).name, commit=self.commit, absent=absent)
             yield self.draft or _draft_at(root / self.path), checkout if with_repository else None
 
 

@@ -141,7 +141,6 @@ class _Finding(Frozen):
     judged: bool = True
     dedupe_group: _Hash
     anchor: _QuoteIfShown | None = None
-    former_quote: _Hash = ""
     citations: Annotated[
         list[_Citation], AfterValidator(lambda given: [one for one in given if one.link])
     ] = []

@@ -14,13 +14,15 @@ _COLUMNS = (
     "draft", "status", "rank", "id", "severity", "actionability", "title", "evidence",
     "suggested_action", "line", "quote", "sources", "category", "citations", "triage", "reason",
     "number", "resolution", "check", "references", "searches", "summary", "author", "decided_by",
-    "owner", "look_again", "warning_sign",
+    "owner", "look_again", "warning_sign", "warnings",
 )  # fmt: skip
 
 
 def to_csv(reports: list[tuple[str, Report]]) -> str:
     rows = (
-        {"draft": report.title or path, "status": report.status, "summary": report.summary} | row
+        {"draft": report.title or path, "status": report.status, "summary": report.summary}
+        | {"warnings": " | ".join(report.warnings)}
+        | row
         for path, report in reports
         for row in _rows(report)
     )

@@ -10,7 +10,6 @@ from blindspot.export.csv import to_csv
 from blindspot.export.html import to_html
 from blindspot.export.markdown import to_markdown
 from blindspot.export.paths import without_local_paths
-from blindspot.export.paths import without_local_paths
 from blindspot.export.sarif import to_sarif
 from blindspot.export.state import state_contract
 from blindspot.triage.standing import Standing

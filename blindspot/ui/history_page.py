@@ -7,7 +7,7 @@ import streamlit as st
 from blindspot.core.report import Finding
 from blindspot.service import stored
 from blindspot.service.stored import Summary
-from blindspot.ui import workbench
+from blindspot.ui import workbench, workers
 from blindspot.ui.text import errors_shown, label, local_date, say, t, words
 
 _PAGE = 20
@@ -20,6 +20,7 @@ def show() -> None:
             _compare(key)
         else:
             _listing()
+    workbench.tidy_browser()
 
 
 def _listing() -> None:
@@ -93,6 +94,7 @@ def _buttons(summary: Summary) -> None:
 def _delete(summary: Summary) -> None:
     with errors_shown():
         revisions = stored.revisions(summary.key)
+        workers.forget(summary.key)
         stored.delete(summary.id)
         for revision in revisions:
             workbench.forget(revision.id)

@@ -17,7 +17,6 @@ class Preset:
     name: str = ""
     docs: str = ""
     tried: str = ""
-    caution: str = ""
     install: str = ""
     login: str = "log in with it"
     arguments: list[str] = field(default_factory=list)

@@ -35,7 +35,8 @@ def _how_it_ran(review: Review) -> None:
         progress.apply(event)
     live.graph(progress, timed=not review.recording)
     if (usage := report.usage) and not review.recording:
-        say(f"{usage.tokens:,}", "small", t("Tokens used"))
+        if usage.tokens or not usage.uncounted:
+            say(f"{usage.tokens:,}", "small", t("Tokens used"))
         if usage.uncounted:
             say(str(usage.uncounted), "small", t("Calls that gave no count"))
     for line in provenance(report, words()):
