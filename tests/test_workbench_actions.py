@@ -16,6 +16,7 @@ from blindspot.export.formats import FORMATS
 from blindspot.service import decisions, revising, stored
 from blindspot.ui import memory
 from blindspot.ui.workbench import delivery
+from blindspot.ui.workbench.notices import notices_for
 from blindspot.ui.workbench.tab_state import state_for
 from tests.mock_endpoint import DRAFT
 
@@ -67,6 +68,16 @@ def test_a_repeated_action_is_carried_out_once_even_after_a_restart(tab):
     delivery._outcomes.clear()
     assert tab.repeat().error is None
     assert by_id(tab.review.report)[first].triage.state == "accepted"
+
+
+@pytest.mark.parametrize("name", ["reply", "suggest", "sign", "review_again"])
+def test_nothing_is_sent_to_a_model_that_the_page_did_not_name(tab, endpoint, monkeypatch, name):
+    marks = {kind: notice.mark for kind, notice in notices_for(tab.review).items()}
+    monkeypatch.setenv("BLINDSPOT_MODEL", "another")
+    first = tab.review.report.findings[0].id
+    outcome = tab.do(name, id=first, fields={"reply": "No"}, marks=marks)
+    assert "Nothing was sent" in str(outcome.error)
+    assert not tab.state.questions and not outcome.effects.go
 
 
 def test_an_action_that_crashes_still_has_an_outcome(tab):

@@ -57,6 +57,7 @@ def receive(sent: dict[str, Any] | None, review: Review) -> None:
         id=sent.get("id", ""),
         value=sent.get("value", ""),
         fields=sent.get("fields", {}),
+        marks=sent.get("marks", {}),
         logged=sent["logged"],
     )
     t = words()

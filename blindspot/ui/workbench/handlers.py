@@ -13,6 +13,7 @@ from blindspot.core.errors import BlindspotError
 from blindspot.core.events import Emit
 from blindspot.core.paths import path_in_repository
 from blindspot.core.report import SEVERITIES, Acceptance, Finding, Severity, Wording, by_id
+from blindspot.core.settings import Settings
 from blindspot.core.text import digest
 from blindspot.core.words import Words
 from blindspot.draft.edits import applied
@@ -21,6 +22,7 @@ from blindspot.service import advice, decisions, reviews, revising, stored
 from blindspot.service.reviews import Job
 from blindspot.triage.review import Review
 from blindspot.ui import memory, workers
+from blindspot.ui.workbench import notices
 from blindspot.ui.workbench.tab_state import Edit, TabState
 
 
@@ -38,8 +40,8 @@ class Effects:
 class Action:
     """One click or submitted form, on the review as its tab showed it.
 
-    `id` names a finding, and `logged` is how many decisions the tab knew of. `tab` is the tab's
-    memory.
+    `id` names a finding, and `logged` is how many decisions the tab knew of. `marks` stand for the
+    notices that the page showed. `tab` is the tab's memory.
     """
 
     review: Review
@@ -48,6 +50,7 @@ class Action:
     id: str
     value: str
     fields: dict[str, str]
+    marks: dict[str, str]
     logged: int
     effects: Effects = field(default_factory=Effects)
 
@@ -58,6 +61,12 @@ class Action:
     @property
     def wording(self) -> Wording:
         return Wording(**{name: self.fields.get(name, "") for name in Wording.model_fields})
+
+    def settings_for(self, notice: str, **overrides: Any) -> Settings:
+        """The settings for a call to a model, if they send the text where the page said."""
+        settings = memory.current_settings(**overrides)
+        notices.check(notice, self.marks, self.review, settings)
+        return settings
 
     def is_asking(self, kind: str) -> bool:
         question = self.state.questions.get((kind, self.id))
@@ -190,7 +199,7 @@ def terms(action: Action, t: Words) -> str:
 
 @_handler
 def reply(action: Action, t: Words) -> None:
-    review, settings, text = action.review, memory.current_settings(), action.fields["reply"]
+    review, settings, text = action.review, action.settings_for("reply"), action.fields["reply"]
     if action.is_asking("reply") and text != action.state.replies[action.id]:
         raise BlindspotError(
             "The model is still answering your last reply; send this one when it has."
@@ -203,14 +212,14 @@ def reply(action: Action, t: Words) -> None:
 def suggest(action: Action, t: Words) -> None:
     asked_before = ("suggest", action.id) in action.state.questions
     review, text = action.review, action.state.text
-    settings = memory.current_settings(fresh=asked_before)
+    settings = action.settings_for("wording", fresh=asked_before)
     action.ask("suggest", lambda emit: advice.suggest(review, action.id, text, settings, emit))
 
 
 @_handler
 def sign(action: Action, t: Words) -> None:
     asked_before = ("sign", action.id) in action.state.questions
-    review, settings = action.review, memory.current_settings(fresh=asked_before)
+    review, settings = action.review, action.settings_for("wording", fresh=asked_before)
     action.ask("sign", lambda emit: advice.propose_sign(review, action.id, settings, emit))
 
 
@@ -278,8 +287,8 @@ def _start(action: Action, job: Job | Review) -> None:
 
 def _run(action: Action, text: str | None = None, **overrides: Any) -> None:
     base = action.state.draft_base if text is None else action.state.edit.base
-    seen = action.review.but(on_disk=base)
-    _start(action, reviews.prepare_again(seen, memory.current_settings(**overrides), text))
+    settings = action.settings_for("review", **overrides)
+    _start(action, reviews.prepare_again(action.review.but(on_disk=base), settings, text))
 
 
 @_handler

@@ -21,16 +21,16 @@ from blindspot.draft.reader import read_draft
 from blindspot.draft.risk_entries import read_entries
 from blindspot.examples.library import MODEL, REPLAYED, series_of
 from blindspot.export.safe import cited, web_link, with_code
-from blindspot.service import recipients, revising, stored
+from blindspot.service import revising, stored
 from blindspot.service.stored import HistoryError, Summary
 from blindspot.triage.decisions import Decision, undoable
 from blindspot.triage.recorded import finding_for
 from blindspot.triage.review import Review, new_id
 from blindspot.triage.standing import first_standing, moved_to
-from blindspot.ui import memory
 from blindspot.ui.text import local_date, message_of, words
 from blindspot.ui.workbench import browser_storage, delivery
 from blindspot.ui.workbench.document import Mark, rendered
+from blindspot.ui.workbench.notices import notices_for
 from blindspot.ui.workbench.tab_state import TabState
 
 _TEMPLATES = jinja2.Environment(
@@ -79,6 +79,7 @@ def data_for(review: Review, state: TabState) -> dict[str, Any]:
     on_disk, waiting = revising.text_on_disk(review), list(filter(is_undecided, report.findings))
     in_file = _is_in_file(review, state.text, on_disk)
     unsaved = on_disk is not None and not in_file
+    notices = notices_for(review)
     html = _TEMPLATES.get_template("workbench.html.jinja").render(
         t=words(),
         review=review,
@@ -89,7 +90,7 @@ def data_for(review: Review, state: TabState) -> dict[str, Any]:
         trend=trend[-8:],
         series=series,
         last=None if superseded else undoable(log, report),
-        recipients=_recipients(review),
+        recipients={kind: notice.text for kind, notice in notices.items()},
         waiting=waiting,
         cells=Counter((f.severity, f.actionability) for f in waiting if f.rated and f.judged),
         leads=_leads(report),
@@ -105,6 +106,7 @@ def data_for(review: Review, state: TabState) -> dict[str, Any]:
         "prefix": browser_storage.prefix(),
         "document": digest(report.key)[:12],
         "inHistory": bool(review.revision),
+        "marks": {kind: notice.mark for kind, notice in notices.items()},
         "logged": len(log),
         "review": review.id,
         "edit": state.edit._asdict(),
@@ -117,22 +119,6 @@ def data_for(review: Review, state: TabState) -> dict[str, Any]:
         ),
         "outcome": delivery.last_outcome(),
     }
-
-
-def _recipients(review: Review) -> dict[str, list[str]]:
-    """Who gets the draft and the code, for each kind of button that calls a model."""
-    kinds = {
-        "reply": recipients.of_reply,
-        "wording": recipients.of_wording,
-        "review": recipients.of_review_again,
-    }
-    notices = {}
-    for kind, find in kinds.items():
-        try:
-            notices[kind] = find(review, memory.current_settings()).lines(words())
-        except BlindspotError as error:  # Then nothing can be sent.
-            notices[kind] = [message_of(error)]
-    return notices
 
 
 def _is_in_file(review: Review, text: str, on_disk: str | None) -> bool:

@@ -173,6 +173,7 @@ class Workbench {
       if (this.drawn[name] !== part.innerHTML) patch(this.one(`[data-slot=${name}]`), part);
       this.drawn[name] = part.innerHTML;
     }
+    this.marks = this.data.marks; // Of the notices that are now on the page.
     this.fillForms();
     if (focus && !focus.offsetParent) this.finding(this.state.chosen)?.querySelector(".row").focus({ preventScroll: true });
     else if (focus && focus !== document.activeElement) focus.focus({ preventScroll: true });
@@ -265,6 +266,7 @@ class Workbench {
       fields,
       form: "stays" in form.dataset ? "" : form.id,
       quiet,
+      marks: this.marks,
     });
   }
 
@@ -306,7 +308,7 @@ class Workbench {
   act(name, id, value) {
     if (name === "review_again") this.set({ mode: "read" });
     const fields = name === "dialog" ? { shown: this.shown().map((row) => row.dataset.finding).join(" ") } : {};
-    this.outbox.add({ do: name, id, value, fields });
+    this.outbox.add({ do: name, id, value, fields, marks: this.marks });
   }
 
   switchTo(mode) {
