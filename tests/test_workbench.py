@@ -23,7 +23,7 @@ from tests.mock_endpoint import (
 
 
 @pytest.fixture
-def bench(visit):
+def workbench(visit):
     page, url, mock, draft = visit
     page.goto(url)
     submit(page, draft)
@@ -31,8 +31,8 @@ def bench(visit):
     return page, mock, draft
 
 
-def test_decisions_by_keyboard_share_one_count_and_a_stale_tab_is_told(bench, site):
-    page, _, _ = bench
+def test_decisions_by_keyboard_share_one_count_and_a_stale_tab_is_told(workbench, site):
+    page, _, _ = workbench
     stale = new_page(site[1])
     stale.goto(page.url)
     expect(rows(stale)).to_have_count(3)
@@ -81,8 +81,8 @@ def test_a_finding_and_its_passage_bring_each_other_into_view(visit, width):
     expect(page.get_by_role("button", name="Copy for a pull request")).to_be_in_viewport()
 
 
-def test_a_failed_reply_keeps_its_text_and_the_person_still_decides(bench, site):
-    page, mock, _ = bench
+def test_a_failed_reply_keeps_its_text_and_the_person_still_decides(workbench, site):
+    page, mock, _ = workbench
     narrowed = {"answer": "Only guests are left.", "stance": "narrows", "title": "Guests pile up"}
     mock.script["reply"] = [error(400, "No"), stream(narrowed)]
     finding = choose(page, "Memory fills")
@@ -101,8 +101,8 @@ def test_a_failed_reply_keeps_its_text_and_the_person_still_decides(bench, site)
     assert "Logging out deletes the key" in (site[3] / "settings.toml").read_text()
 
 
-def test_a_restored_finding_and_ones_own_join_the_list(bench):
-    page, _, _ = bench
+def test_a_restored_finding_and_ones_own_join_the_list(workbench):
+    page, _, _ = workbench
     press(page, "Set aside 3")
     expect(choose(page, "An outage")).to_contain_text("Covered at line 20")
     press(page, "Restore")
@@ -192,16 +192,16 @@ def test_each_status_says_what_happened_and_retries_only_that(visit, failing, sa
     assert len(mock.asked("da")) == 1 + ("da" in failing)
 
 
-def test_any_review_can_join_the_examples(bench, site):
-    page, _, _ = bench
+def test_any_review_can_join_the_examples(workbench, site):
+    page, _, _ = workbench
     more(page, "Pin as an example")
     expect(page.locator("[data-do=pin]")).to_have_text("Unpin from examples")
     page.goto(site[2])
     expect(page.get_by_text("Recording of mock")).to_be_visible()
 
 
-def test_an_edit_outlives_a_cancelled_review_and_sarif_gets_the_typed_path(bench):
-    page, mock, draft = bench
+def test_an_edit_outlives_a_cancelled_review_and_downloads_are_as_chosen(workbench):
+    page, mock, draft = workbench
     mock.script["da"] = keep_alive
     press(page, "Edit", exact=True)
     page.get_by_role("textbox", name="Edit the draft").fill(f"{draft}\nKeys last a month.")
@@ -210,7 +210,12 @@ def test_an_edit_outlives_a_cancelled_review_and_sarif_gets_the_typed_path(bench
     press(page, "Cancel")
     press(page, "Back to the draft")
     expect(page.locator(".document")).to_contain_text("Keys last a month.")
+    page.get_by_role("searchbox").fill("licence")
     more(page, "Preview and downloads")
+    page.get_by_text("Only the filtered findings (1)").click()
+    with page.expect_download() as download:  # At once, before the server has seen the switch.
+        press(page, "Download JSON")
+    assert "Memory fills" not in download.value.path().read_text()
     press(page, "SARIF")
     page.get_by_label("The draft's path").fill("adr/7.md")
     press(page, "Make the file")
@@ -219,8 +224,8 @@ def test_an_edit_outlives_a_cancelled_review_and_sarif_gets_the_typed_path(bench
     assert '"uri": "adr/7.md"' in download.value.path().read_text()
 
 
-def test_a_review_is_dated_where_its_reader_is(bench, site):
-    page, _, _ = bench
+def test_a_review_is_dated_where_its_reader_is(workbench, site):
+    page, _, _ = workbench
     for zone in ("Pacific/Kiritimati", "Pacific/Pago_Pago"):  # They never share a date.
         there = new_page(site[1], timezone_id=zone)
         there.goto(page.url)
@@ -234,8 +239,8 @@ def test_a_review_is_dated_where_its_reader_is(bench, site):
         there.close()
 
 
-def test_a_copied_report_is_taken_back_in_without_its_replies(bench, site):
-    page, mock, draft = bench
+def test_a_copied_report_is_taken_back_in_without_its_replies(workbench, site):
+    page, mock, draft = workbench
     choose(page, "Memory fills")
     page.keyboard.type("rA private aside")
     press(page, "Send reply")
@@ -255,8 +260,8 @@ def test_a_copied_report_is_taken_back_in_without_its_replies(bench, site):
     assert len(mock.calls) == 4
 
 
-def test_typing_adds_to_the_passage_and_each_revision_opens_as_itself(bench):
-    page, _, _ = bench
+def test_typing_adds_to_the_passage_and_each_revision_opens_as_itself(workbench):
+    page, _, _ = workbench
     first = page.url
     choose(page, "Memory fills")
     page.keyboard.type("e for guests")

@@ -41,9 +41,12 @@ def to_share(review: Review, text: str, base: str) -> Review:
     """The review as it may be passed on while its draft is being edited.
 
     `text` is what the editor holds, and `base` a hash of the version of the file that it was made
-    from. If the file has changed since, words that were removed from either are not quoted.
+    from. Words that were removed there, in the file since, or in a later revision are not quoted.
     """
+    newest = stored.newest(review.report.key) if review.revision else None
     on_disk = text_on_disk(review)
+    if newest and newest.revision > review.revision:
+        review = _without_removed_words(stored.as_edited(review, newest.draft))
     if on_disk is not None and digest(on_disk) != base:
         review = _without_removed_words(stored.as_edited(review, on_disk))
     try:

@@ -14,14 +14,19 @@ from blindspot.ui.text import t
 
 def show(review: Review, filtered: list[str]) -> None:
     """`filtered` are the ids of the findings that the workbench's list shows."""
-    report = review.report
-    every = [finding.id for finding in report.findings]
+    every = [finding.id for finding in review.report.findings]
     shown = [finding_id for finding_id in every if finding_id in filtered]
     only_filtered = st.toggle(
         t("Only the filtered findings ({count})", count=len(shown)),
+        key="only-filtered",
         disabled=shown in (every, []),
     )
-    chosen = shown if only_filtered else every
+    with st.container(key="share-filtered" if only_filtered else "share-all"):
+        _exports(review, (shown or every) if only_filtered else every)
+
+
+def _exports(review: Review, chosen: list[str]) -> None:
+    report = review.report
     path = path_in_repository(review.path) if review.path else st.session_state.get("sarif-path")
     markdown = render_chosen("markdown", path or "", review, chosen)
     stem = re.sub(r"\W+", "-", report.title or "draft").strip("-")[:60].lower()
