@@ -57,15 +57,18 @@ class Index:
         longest = {words[0] if words else b"" for words in clue}
         # The next file that holds each word. A search that stops early scans no further.
         ahead = {word: self._next_with(word, 0) for word in longest}
-        while (number := min(ahead.values())) < len(self._paths):
+        nearest = min(ahead.values())
+        for number, path in enumerate(self._paths):
+            if number < nearest or not is_wanted(path):
+                continue
             if time.thread_time() > ends:
                 raise TimeoutError
-            path, start, end = self._paths[number], self._starts[number], self._starts[number + 1]
-            if is_wanted(path) and fits(clue, self._text[start:end]):
+            if fits(clue, self._text[self._starts[number] : self._starts[number + 1]]):
                 yield path
             for word in longest:
-                if ahead[word] == number:
+                if ahead[word] <= number:
                     ahead[word] = self._next_with(word, number + 1)
+            nearest = min(ahead.values())
 
     def _next_with(self, word: bytes, first: int) -> int:
         at = self._text.find(word, self._starts[first])

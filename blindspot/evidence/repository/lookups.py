@@ -47,12 +47,11 @@ class _Scope:
     def __init__(self, path: str) -> None:
         self.path = tidy_path(path)
         globs = {self.path, self.path.replace("**/", "")}  # That stands for no folder too.
-        self._matches = re.compile("|".join(map(fnmatch.translate, globs))).match
+        below = f"{re.escape(self.path)}(?:/|$)" if self.path else ""
+        self._matches = re.compile("|".join([below, *map(fnmatch.translate, globs)])).match
         self._start = re.split(r"[*?\[]", self.path)[0]  # What stands before any wildcard.
 
     def holds(self, file: str) -> bool:
-        if not self.path or file == self.path or file.startswith(f"{self.path}/"):
-            return True
         return bool(self._matches(file))
 
     def meets(self, gap: str) -> bool:

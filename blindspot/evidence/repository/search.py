@@ -19,7 +19,7 @@ _SECONDS = 10
 # listed, or at its limit. All are counted on masked text, so a masked value cannot move the stop.
 _STEP_FILES, _STEP_CHARS = 100, 200_000
 _ENOUGH_FILES = 100
-_MOST_FILES, _MOST_CHARS = 2000, 4_000_000
+_MOST_FILES, _MOST_CHARS = 1000, 4_000_000
 
 Places = dict[str, list[tuple[int, int]]]
 
