@@ -95,17 +95,17 @@ def test_a_save_changes_only_what_was_edited(servers, home):
     assert read_user_file().api_key_env is None
 
 
-def test_a_press_that_overtakes_the_pages_redrawing_undoes_nothing(servers, home):
+def test_a_press_that_overtakes_the_pages_redrawing_undoes_nothing(servers):
     """Leaving a field redraws the page, and Save may be sent before that has arrived."""
-    _, new, _ = servers
+    _, new, name = servers
     tab = settings_tab()
-    judge, button = tab.selectbox(key="models-judge"), tab.button(key="save-models")
-    with (home / "settings.toml").open("a") as file:
-        file.write(f'[nodes.judge]\nbase_url = "{new.url}"\n')
+    address, button = tab.text_input(key="models-shared-url-other"), tab.button(key="save-models")
+    old_address = address.value
+    name(new)
     tab.number_input(key="models-shared-timeout").set_value(200).run()
-    judge.set_value("default")  # What the browser still holds.
+    address.set_value(old_address)  # What the browser still holds.
     assert "Saved." in words(checked(button.click().run()))
-    assert read_user_file().timeout == 200 and read_user_file().nodes["judge"].base_url == new.url
+    assert (read_user_file().timeout, read_user_file().base_url) == (200, new.url)
 
 
 def test_notes_from_two_places_are_both_kept():
