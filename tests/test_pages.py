@@ -115,7 +115,7 @@ def test_history_searches_compares_and_deletes(endpoint, cli, draft_file):
     app = press(open_app("pages/History.py"), "Compare")
     assert "+A new thought." in app.code[0].value and len(app.dataframe[0].value) == 3
     press(press(app, "All reviews"), "Delete this document")
-    assert len(stored.search()) == 1
+    assert stored.search() == []
     assert "Nothing matches" in words(app.text_input[0].set_value("kafka").run())
 
 
