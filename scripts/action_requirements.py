@@ -9,7 +9,7 @@ from pathlib import Path
 
 # tests/test_action.py runs `pr` without these, and without whatever only they bring in.
 LEFT_OUT = {
-    *("altair", "pandas", "streamlit"),  # The dashboard; the rest is the embedded model.
+    *("altair", "pandas", "starlette", "streamlit"),  # The dashboard. Then the embedded model.
     *("gguf", "huggingface-hub", "ml-dtypes", "numpy", "safetensors", "tqdm", "xllamacpp"),
 }
 

@@ -35,7 +35,8 @@ NOT_CARRIERS = {"t", "self", "Question", "ending_with", "warning", "exception"}
 # What the search below takes for a message, though no person reads it.
 NOT_MESSAGES = re.compile(
     r"PRAGMA |\(HTTP |postmortem lessons|The edits are in|translations: |Edited passages: "
-    r"|Action: |\(The words that|Only the dashboard|Standing facts|Write in |Japanese \(|the language of the draft"
+    r"|Action: |\(The words that|Only the dashboard|Standing facts"
+    r"|Write in |Japanese \(|the language of the draft"
     r"|a search sees|a pattern is|\{0\} via |Reply with the word|.*\w\|\w"
 )
 

@@ -7,6 +7,8 @@ from argparse import Namespace
 from blindspot.cli.arguments import settings_from
 from blindspot.cli.batch import for_each
 from blindspot.cli.progress import display
+from blindspot.core.words import Words
+from blindspot.service import recipients
 from blindspot.service.pull_requests import PullReview
 
 
@@ -17,6 +19,8 @@ def run(options: Namespace) -> int:
     if not pull.is_needed:
         print("This pull request changes no draft; --glob says where to look.", file=sys.stderr)
         return 0
+    if set(pull.paths) - pull.settled:
+        print(*recipients.of_settings(settings).lines(Words("en")), sep="\n", file=sys.stderr)
     with pull, display() as progress:
         batch = asyncio.run(for_each(pull.paths, pull.review, progress, pull.settled))
     try:

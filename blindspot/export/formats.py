@@ -41,15 +41,6 @@ def _json(reports: Reports) -> str:
     return "".join(f"{report.model_dump_json()}\n" for _, report in reports)
 
 
-def _csv(reports: Reports) -> str:
-    """A spreadsheet has no head for a report's warnings, so they lead its summary."""
-
-    def with_warnings(report: Report) -> Report:
-        return report.but(summary=" ".join([*without_local_paths(report).warnings, report.summary]))
-
-    return to_csv([(path, with_warnings(report)) for path, report in reports])
-
-
 def _state(reports: Reports) -> str:
     def raised_here(report: Report) -> list[Finding]:
         # History may carry in a finding of Adjacent Domain from a run that it took part in.
@@ -64,7 +55,7 @@ FORMATS = {
     "json": Format("JSON", "json", "application/json", _of_reports(_json)),
     "state": Format("State", "json", "application/json", _of_reports(_state)),
     "html": Format("HTML", "html", "text/html", _of_reports(to_html)),
-    "csv": Format("CSV", "csv", "text/csv", _of_reports(_csv)),
+    "csv": Format("CSV", "csv", "text/csv", _of_reports(to_csv)),
     "sarif": Format("SARIF", "sarif", "application/sarif+json", _of_reports(to_sarif)),
 }
 

@@ -93,11 +93,8 @@ def _buttons(summary: Summary) -> None:
 
 def _delete(summary: Summary) -> None:
     with errors_shown():
-        revisions = stored.revisions(summary.key)
         workers.forget(summary.key)
         stored.delete(summary.id)
-        for revision in revisions:
-            workbench.forget(revision.id)
 
 
 def _compare(key: str) -> None:

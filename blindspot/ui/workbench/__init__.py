@@ -12,7 +12,6 @@ import streamlit as st
 from blindspot.triage.review import Review
 from blindspot.ui.workbench import delivery, dialogs, view
 from blindspot.ui.workbench.browser_storage import tidy_browser as tidy_browser
-from blindspot.ui.workbench.tab_state import forget as forget
 from blindspot.ui.workbench.tab_state import state_for
 
 _HERE = Path(__file__).parent

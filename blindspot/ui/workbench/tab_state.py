@@ -73,8 +73,3 @@ def state_for(review: Review) -> TabState:
     fresh = TabState(Edit(review.draft, review.file_hash), review.file_hash)
     state: TabState = memory.typed().setdefault(f"workbench-{review.id}", fresh)
     return state
-
-
-def forget(review_id: str) -> None:
-    """Drop this tab's work on a deleted review. An example then comes back as it was shipped."""
-    memory.typed().pop(f"workbench-{review_id}", None)
