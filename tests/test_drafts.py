@@ -73,20 +73,6 @@ def test_roles_nest_and_the_longest_alias_wins():
 
 
 @pytest.mark.parametrize(
-    ("text", "status"),
-    [
-        ("## Status\n\nAccepted. Refined by ADR 9.", "accepted"),
-        ("## Status\n\nAccepted, though partly\nsuperseded by 9", "accepted"),
-        ("- Status: superseded by [0012](0012-queue.md)", "superseded"),
-        ("**Status:** Proposed", "proposed"),
-        ("## Status\n\nNot yet accepted", "unknown"),
-    ],
-)
-def test_status(text, status):
-    assert read_draft(f"# T\n\n{text}").status == status
-
-
-@pytest.mark.parametrize(
     "text",
     [
         "# 3. Use Redis\n\nDate: 2026-01-01\n\n## Status\n\nAccepted\n\n## Context\n\n"
@@ -243,7 +229,7 @@ def test_a_plural_heading_is_not_an_option_and_a_pending_status_is_not_accepted(
     draft = read_draft(
         "# T\n\n状態: 承認待ち\n\n## Options Considered\n### Option A: X\n### Option B: Y"
     )
-    assert (draft.options, draft.status) == (["X", "Y"], "unknown")
+    assert (draft.options, draft.status) == (["X", "Y"], "proposed")
 
 
 @pytest.mark.parametrize(

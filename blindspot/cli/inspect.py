@@ -13,7 +13,10 @@ def run(options: Namespace) -> int:
     described = {
         "title": draft.title,
         "key": draft.default_key,
-        "status": draft.status,
+        "status": draft.status or "unknown",
+        "stands": draft.stands,
+        "date": draft.date.isoformat() if draft.date else None,
+        "number": draft.number,
         "language": draft.language,
         "markup": draft.markup,
         "not_read": draft.unread,

@@ -1,8 +1,11 @@
-"""A draft's title and status, wherever its template puts them."""
+"""A draft's title, number, date and other fields, wherever its template puts them."""
 
 import re
 from collections.abc import Iterator
+from datetime import date
 
+from blindspot.core.text import folded
+from blindspot.draft.dates import DATE, first_date
 from blindspot.draft.headings import as_shown, role_of
 from blindspot.draft.markup import labelled
 from blindspot.draft.model import Section
@@ -22,13 +25,20 @@ _NO_TITLE = re.compile(
     r"|architect(?:ure|ural) decision record|)\W*+",
     re.I,
 )
-_STATUSES = {
-    "proposed": "proposed|draft|提案|検討中",
-    "accepted": "accepted|approved|final|accepté|承認|採用|採択",
-    "rejected": "rejected|withdrawn|却下|不採用",
-    "deprecated": "deprecated|廃止|非推奨",
-    "superseded": "superseded|superceded|replaced|置換|置き換え",
-}
+_NUMBER = re.compile(
+    r"\W{0,3}(?:(?:ADR|RFC|[KPJ]EP|Decision)[-\s_#:]{0,3}(?:[A-Z]+-)?(\d{1,6})(?!\d)"
+    r"|(\d{1,5})(?:[.:]\s|\s+[-–—]\s)|(0\d{1,5})\b)",
+    re.I,
+)
+_NUMBER_IN_NAME = re.compile(
+    r"(?:(?:[a-z]{0,2}dr|rfc|[kpj]ep|decision)[-_ ]?)?(\d{1,5})(?:[-_ .]|$)", re.I
+)
+_DATE_LABEL = re.compile(r"(?:decision )?date|decided(?: on)?|日付|決定日|日時")
+_OTHER_DATE_LABEL = re.compile(r".*\bdate\b.*|created|(?:last )?updated|status|ステータス|.{1,4}日")
+_TABLE_RULE = re.compile(r"[\s|:-]+")
+
+# A label in lower case, without its markup, and what stands beside or under it.
+Field = tuple[str, str]
 
 
 def _header_fields(sections: list[Section]) -> Iterator[tuple[str, str]]:
@@ -85,18 +95,61 @@ def find_title(fields: dict[str, str], sections: list[Section]) -> str | None:
     return next(titles, None)
 
 
-def find_status(fields: dict[str, str], sections: list[Section]) -> str:
-    """Only the first word counts: `Accepted. Refined by ADR 9.` is accepted."""
-    is_status = re.compile(r"\W*(status|statut|état|ステータス|状態)", re.I).match
-    stated = [
-        fields.get("status", ""),
-        *(value for label, value in _header_fields(sections) if is_status(label)),
-        *(s.passages[0].text for s in sections if s.passages and is_status(s.heading)),
-    ]
-    text = next(filter(None, stated), "")
-    found = (
-        name
-        for name, words in _STATUSES.items()
-        if re.match(rf"[\W_]*({words})(?![a-z]|待ち|見送|しない|せず|前)", text, re.I)
-    )
-    return next(found, "unknown")
+def opening_sections(sections: list[Section]) -> list[Section]:
+    """The text above all headings, and the text just under the title."""
+    return [section for section in sections[:3] if section.role == "title" or not section.level]
+
+
+def all_fields(front_matter: dict[str, str], sections: list[Section]) -> list[Field]:
+    """Every labelled value about the draft itself, in the order in which they are written."""
+    fields = list(front_matter.items())
+    opening = opening_sections(sections)
+    top_level = min((s.level for s in sections if s not in opening), default=0)
+    for at, section in enumerate(sections):
+        # A deeper "Status" further down is that of an option or a task.
+        if section.level > top_level and at > 2:
+            continue
+        texts = [passage.text for passage in section.passages[:20]]
+        fields.append(labelled(section.heading) or (section.heading, "\n\n".join(texts)))
+        if section in opening or (at < 4 and section.role in ("metadata", "other")):
+            fields += [field for text in texts for field in _fields_in(text)]
+    return [(_plain_label(label), value) for label, value in fields]
+
+
+def _plain_label(label: str) -> str:
+    """`1. **Status** (ステータス)` becomes `status`."""
+    return " ".join(re.findall(r"[^\W\d_]+", re.split(r"\(| / ", folded(label))[0]))
+
+
+def _fields_in(text: str) -> Iterator[Field]:
+    """`Label: value` lines, and the cells of a table with the labels above or beside them."""
+    lines = [line for line in text.split("\n") if not _TABLE_RULE.fullmatch(line)]
+    rows = [line.strip().strip("|").split("|") for line in lines if "|" in line]
+    if len(rows) == 2 and len(rows[0]) == len(rows[1]):
+        yield from zip(rows[0], rows[1], strict=True)
+    yield from ((row[0], row[1]) for row in rows if len(row) == 2)
+    yield from filter(None, map(labelled, lines))
+
+
+def find_date(fields: list[Field], name: str) -> date | None:
+    """The date of the decision; else another date in its header; else that in its file's name."""
+    values = [value for label, value in fields if _DATE_LABEL.fullmatch(label)]
+    values += [value for label, value in fields if _OTHER_DATE_LABEL.fullmatch(label)]
+    values.append(re.sub(r"^(\d{4})(\d\d)(\d\d)", r"\1-\2-\3", name))
+    return next(filter(None, map(first_date, values)), None)
+
+
+def find_number(fields: list[Field], sections: list[Section], name: str) -> int | None:
+    """The decision's number in its log.
+
+    The file's name comes first: links use it, and a title is often left as it was copied.
+    """
+    if not DATE.match(name) and (found := _NUMBER_IN_NAME.match(name)):
+        return int(found[1])
+    titles = [section.heading for section in sections if section.role == "title"]
+    titles += [value for label, value in fields if label == "title"]
+    titles += [f"{label} {value}" for label, value in fields if label in ("adr", "pep", "jep")]
+    for title in titles:
+        if found := _NUMBER.match(title):
+            return int(found[1] or found[2] or found[3])
+    return None

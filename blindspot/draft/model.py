@@ -1,5 +1,6 @@
 """A draft as it was read."""
 
+import datetime
 from dataclasses import dataclass
 from typing import Literal
 
@@ -10,6 +11,7 @@ Role = Literal[
     "other",
 ]  # fmt: skip
 Markup = Literal["markdown", "rst", "asciidoc", "plain"]
+Status = Literal["proposed", "accepted", "rejected", "deprecated", "superseded"]
 Kind = Literal["text", "item", "subitem", "code"]
 
 
@@ -43,11 +45,18 @@ class Draft:
     unread: dict[str, int]
     markup: Markup
     title: str | None
-    status: str
+    status: Status | None
+    date: datetime.date | None
+    number: int | None
     language: str
     options: list[str]
     sections: list[Section]
     passages: list[Passage]
+
+    @property
+    def stands(self) -> bool:
+        """Whether the decision is in force. One that states no status is."""
+        return self.status in ("accepted", None)
 
     @property
     def hash(self) -> str:

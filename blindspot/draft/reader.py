@@ -22,7 +22,9 @@ from blindspot.draft.files import (
     too_large,
 )
 from blindspot.draft.header import (
-    find_status,
+    all_fields,
+    find_date,
+    find_number,
     find_title,
     is_nameless,
     starts_with_fields,
@@ -34,6 +36,7 @@ from blindspot.draft.markup import as_markdown, markup_of
 from blindspot.draft.model import Draft, Kind, Passage, Role, Section
 from blindspot.draft.options import find_options, is_numbered_option
 from blindspot.draft.pictures import count_pictures, without_data
+from blindspot.draft.status import find_status
 
 _PARSER = MarkdownIt("commonmark", {"html": False, "maxNesting": 100}).enable("table")
 _PARSER.disable(["inline", "reference"])
@@ -61,6 +64,7 @@ def read_draft(text: str, path: str = "") -> Draft:
     found = list(_without_pasted_report(list(_sections(as_markdown(lines, markup)))))
     sections = _assign_roles(found, stated_title(fields, found))
     passages = [passage for section in sections for passage in section.passages]
+    header = all_fields(fields, sections)
     options = find_options(sections)
     prose = " ".join(passage.text for passage in passages if passage.kind != "code")
     return Draft(
@@ -69,7 +73,9 @@ def read_draft(text: str, path: str = "") -> Draft:
         unread=unread,
         markup=markup,
         title=find_title(fields, sections) or title_from_name(name),
-        status=find_status(fields, sections),
+        status=find_status(header, sections),
+        date=find_date(header, name),
+        number=find_number(header, sections, name),
         language=language_of(prose),
         options=options,
         sections=sections,

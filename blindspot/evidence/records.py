@@ -150,5 +150,7 @@ def _precedent(name: str, record: Draft, draft: Draft) -> Precedent:
     anchor = closest_sentence(passage, about) if passage else None
     citation = Citation(title=record.title or name, link=name, passage=anchor)
     return Precedent(
-        citation, f"(This team's own record; status: {record.status}.) {text}", "own_record"
+        citation,
+        f"(This team's own record; status: {record.status or 'unknown'}.) {text}",
+        "own_record",
     )

@@ -1,0 +1,144 @@
+"""A decision's status, read as a person would read it."""
+
+import re
+import unicodedata
+from collections.abc import Iterable
+from datetime import date
+
+from blindspot.draft.dates import DATE, first_date
+from blindspot.draft.header import Field, opening_sections
+from blindspot.draft.headings import without_links
+from blindspot.draft.model import Section, Status
+
+# The order matters where one word starts another, as 採用 (adopted) starts 採用見送り (declined).
+_WORDS: dict[Status, str] = {
+    "superseded": r"super[sc]e+ded|replaced|obsoleted by|remplacée?"
+    r"|置換|置き?換え(?:済|られ|$)|差し替え済",
+    "deprecated": r"deprecated|obsoleted?|retired|archived|outdated|reverted|revoked|inactive"
+    r"|no longer (?:valid|relevant|applies|applicable|in use)|廃止|非推奨|廃案|失効|無効",
+    "rejected": r"rejected|withdrawn|declined|abandoned|cancell?ed|not (?:accepted|adopted)"
+    r"|rejetée?|却下|棄却|否決|不採用|不承認|撤回|取り?下げ|見送り|採用(?:見送|しない|せず)",
+    "proposed": r"propos(?:ed|al|ée?)|draft|pending|(?:in|under|for) (?:review|discussion)|open"
+    r"|awaiting|not yet|wip|work in progress|deferred|postponed|on hold|provisional"
+    r"|提案|提議|検討中|下書き|草案|ドラフト|保留|レビュー中|議論中|(?:承認|採用)(?:待ち|前)|未承認",
+    "accepted": r"accepted|approved|adopted|agreed|decided|active|final|implemented|implementable"
+    r"|done|completed?|amended|acceptée?|承認|採用|採択|受理|受け?入れ?|承諾|確定|決定|合意|有効"
+    r"|実装(?:済|完了)",
+}
+_STATUS = re.compile(
+    "(?:{})(?![a-z])".format("|".join(f"(?P<{name}>{words})" for name, words in _WORDS.items()))
+)
+_LABEL = re.compile(r"(?:(?:adr|rfc|decision|current|document) )?(?:status|state)|statut|état"
+                    r"|ステータス|ステイタス|状態|状況")  # fmt: skip
+_SUCCESSOR_LABEL = re.compile(r"(?:super[sc]eded|replaced|obsoleted) by")
+_NOBODY = re.compile(r"\W*(?:n/?a|none|null|nil|tbd|なし)?\W*|\W*[(\[{<].*|.*(?:xxx|nnn).*")
+_STRUCK = re.compile(r"~~.{1,500}?~~|<(s|del|strike)>.{1,500}?</\1>|\[\.?line-through\]#.*?#", re.S)
+_BADGE = re.compile(r"!\[[^\]]{0,200}\]\(\S{0,200}?/badge/\w{1,20}-(\w{1,40})-[^)]{0,200}\)")
+_TAG = re.compile(r"</?(?:span|font|b|strong|em|mark|p|div)\b[^<>]{0,500}>|:[a-z_]{2,30}:")
+_UNTICKED = re.compile(r"\W*(?:\[ \]|☐)")
+# What may stand before the status: a tick, a note's label, or the subject of a sentence.
+_LEAD = re.compile(
+    r"(?:[\W_]|x\]|(?:note|warning|important|caution|update|status|ステータス|注意?|追記)(?=\W))*+"
+    r"(?:(?:this|the)(?: \w+){0,3}? (?:is|was|has been)(?: now| since)? |now |later )?"
+)
+_NEXT_STATEMENT = re.compile(r"→|-+>|=>|⇒|[.;,] |[。、|(]| [-–—] ")
+_IN_PART = re.compile(r"\bpart(?:s|ly|ial|ially)?\b|一部|部分")
+_REPLACED_IN_JAPANESE = re.compile(
+    r"(?:により|によって|で|に)\s*(?:置換|置き?換え(?:られ|済|$)|supersede)"
+)
+_RETIRED_IN_JAPANESE = re.compile(r"(?:この|本)\s*(?:adr|決定)\s*は.{0,80}廃止(?:され|済|とな)")
+_CHOICES = re.compile(r"[|/]|, | or ")
+
+
+def find_status(fields: list[Field], sections: list[Section]) -> Status | None:
+    """The status that the draft states last, unless a note at its top retires it."""
+    notes = [_note_status(line) for line in _opening_lines(sections)]
+    if retired := next(filter(None, notes), None):
+        return retired
+    for label, value in fields:
+        if _SUCCESSOR_LABEL.fullmatch(label) and not _NOBODY.fullmatch(_plain(value)):
+            return None if _IN_PART.search(_plain(value)) else "superseded"
+    stated = [_last_status(value) for label, value in fields if _LABEL.fullmatch(label)]
+    return next(filter(None, reversed(stated)), None)
+
+
+def _plain(text: str) -> str:
+    """The text in lower case, without links, tags, emphasis or anything struck through."""
+    text = _BADGE.sub(r"\1", _STRUCK.sub("", text[:5000]))
+    text = unicodedata.normalize("NFKC", _TAG.sub("", without_links(text)))
+    return re.sub(r"[*`]", "", text).lower()
+
+
+def _last_status(text: str) -> Status | None:
+    """The last status in a field or section. In a dated history, it is the newest."""
+    history: list[tuple[date | None, Status]] = []
+    above = ""
+    for line in _plain(text).split("\n"):
+        if not _continues(above, line) and (status := _line_status(line)):
+            history.append((first_date(line), status))
+        above = line
+    if not history:
+        return None
+    if all(day for day, _ in history):
+        history.sort(key=lambda entry: entry[0] or date.min)
+    elif len({status for _, status in history}) > 3:  # A template's list of the choices.
+        return None
+    return history[-1][1]
+
+
+def _continues(above: str, line: str) -> bool:
+    """Whether a line only goes on with a sentence that was wrapped."""
+    return len(above.split()) > 2 and above[-1:].isalpha() and line[:1].isalpha()
+
+
+def _line_status(line: str) -> Status | None:
+    """The status with which a line starts, or a later one that the same line moves on to."""
+    choices = {_leading_status(part) for part in _CHOICES.split(line)} - {None}
+    if _UNTICKED.match(line) or (len(choices) > 2 and not DATE.search(line)):
+        return None
+    if choices == {"proposed", "accepted"} and re.search(r"\w ?[|/] ?[^\W\d]", line):
+        return None
+    first, *later = _NEXT_STATEMENT.split(DATE.sub(" ", line).lstrip("|( "))
+    status = _leading_status(first)
+    moves_on = not first.strip(" -:") or re.search(r"→|-+>|=>|⇒", line) or line.startswith("|")
+    for statement in later:
+        found = _leading_status(statement)
+        if found and (moves_on or (status and _note_status(statement) == "superseded")):
+            status = found
+    return status
+
+
+def _leading_status(statement: str) -> Status | None:
+    """The status that a statement opens with. To be replaced in part is no status."""
+    lead = _LEAD.match(statement)
+    found = _STATUS.match(statement, lead.end() if lead else 0)
+    status = next((name for name in _WORDS if found and found[name]), None)
+    if not status and _REPLACED_IN_JAPANESE.search(statement):
+        status = "superseded"
+    if status in ("superseded", "deprecated") and _IN_PART.search(statement):
+        return None
+    return status
+
+
+def _note_status(line: str) -> Status | None:
+    """The status in a note such as `This decision was replaced by ADR 9`, if it retires one."""
+    if _RETIRED_IN_JAPANESE.search(line):
+        return "deprecated"
+    status = _leading_status(line)
+    names_successor = re.search(r"\b(?:by|with) +(?!n/?a|none)\S|により|によって", line)
+    about_itself = re.search(r"\bthis (?:\w+ ){0,2}(?:adr|rfc|decision|record|doc|proposal)", line)
+    alone = len(re.findall(r"\w+", line)) == 1
+    if status == "superseded" and names_successor:
+        return status
+    if status in ("superseded", "deprecated", "rejected") and (about_itself or alone):
+        return status
+    return None
+
+
+def _opening_lines(sections: list[Section]) -> Iterable[str]:
+    """The first line of each paragraph above the body, and any bracketed remark in the title."""
+    for section in opening_sections(sections):
+        yield from re.findall(r"[(\[]([^()\[\]]+)", _plain(section.heading))
+        for passage in section.passages[:20]:
+            if passage.kind != "code":
+                yield " ".join(_plain(passage.text).replace(">", " ").split())
