@@ -180,7 +180,6 @@ def node_of(prompt):
         "sign": "Give the earliest sign",
         "facts": "The lookups are over",
         "check": "Other reviewers, who have not seen",
-        "small_facts": "are from this team's code",
         "carry": "<earlier>\n",
         "grader": "<known>\n",
         "judge": "<findings>\n",

@@ -11,10 +11,12 @@ from blindspot.evidence.repository.files import checkout_at
 from blindspot.evidence.repository.lookups import LookupRunner, Read, Search
 from blindspot.evidence.repository.masking import MASK, masked
 from blindspot.evidence.repository.tree import Tree
+from blindspot.pipeline.plan import REPOSITORY_SKIPPED
 from blindspot.service.checkouts import unpacked
 from tests.conftest import titles
 from tests.mock_endpoint import DRAFT, PATCHES, error, keep_all, number_of, point, stream
 from tests.mock_github import MockGitHub
+from tests.test_small_models import DRAWBACKS, REGRETS
 
 SECRET = "hunter2-never-sent"
 FILES = {
@@ -332,16 +334,18 @@ def test_a_pull_request_links_its_head_and_obeys_the_base(endpoint, cli, monkeyp
     assert SECRET not in sent(endpoint)
 
 
-def test_on_a_small_model_code_looks_up_the_names_in_the_draft(endpoint, repo):
-    write(repo, {"ops/cache.yml": "image: redis  # wiped every night\n"})
-    said = "1. Nightly wipe: cache.yml wipes the cache.\n2. Made up: ops/other.yml breaks as well."
-    endpoint.script["small_facts"] = stream(said)
-    report = checked(repo, compact=True)
-    assert [lookup.asked for lookup in report.repository.lookups] == ["Redis"]
-    assert "wiped every night" in endpoint.asked("small_facts")[0].prompt
-    assert not endpoint.asked("lookups")
-    assert [one.place for one in report.findings[0].references] == ["ops/cache.yml:1"]
-    assert [(f.title, f.reason) for f in report.set_aside] == [("Made up", "unsupported")]
+def test_a_small_model_reviews_the_draft_alone_and_says_so_first(endpoint, repo, cli, home):
+    write(home, {"settings.toml": "compact = true"})
+    endpoint.script = {"da": stream(DRAWBACKS), "pm": stream(REGRETS)}
+    draft = repo / "docs/adr/0002-redis.md"
+    code, printed, said = cli("review", draft, "--repo", "--format", "json")
+    report = json.loads(printed)
+    assert code == 0 and report["status"] == "complete" and "fact_checker" not in report["nodes"]
+    assert REPOSITORY_SKIPPED in report["warnings"] and not report["repository"]
+    assert said.index(REPOSITORY_SKIPPED) < said.index("Reviewing with")
+    assert "gets code" not in said and "SESSIONS_IN_MEMORY" not in sent(endpoint)
+    without = cli("review", draft)[2]
+    assert "Add --repo" not in without and REPOSITORY_SKIPPED not in without
 
 
 def test_eval_takes_cases_at_a_commit(endpoint, repo, cli):

@@ -11,6 +11,7 @@ from blindspot.github.client import PullRequest
 from blindspot.service import pull_code
 from tests.mock_endpoint import DRAFT, point, stream
 from tests.mock_github import MockGitHub
+from tests.test_small_models import DRAWBACKS, REGRETS
 
 LINE = "users = redis.keys('session:*')"
 FILES = {"adr/1.md": DRAFT, "app/reports.py": f"{LINE}\n", "tests/a.py": "failover = True\n"}
@@ -44,6 +45,20 @@ def test_what_the_archive_leaves_out_is_searched_under_its_own_rules(pr, github)
     github.export_ignore = ("tests/",)
     sent = pr("--repo")
     assert "failover = True" in sent and "'closed'" not in sent
+
+
+def test_a_small_model_gets_no_code_and_no_second_question(cli, github, endpoint, home):
+    endpoint.script = {"da": stream(DRAWBACKS), "pm": stream(REGRETS)}
+    for calls in (2, 0):
+        shutil.rmtree(home, ignore_errors=True)
+        home.mkdir()
+        (home / "settings.toml").write_text("compact = true")
+        endpoint.calls.clear()
+        code, _, said = cli("pr", "acme/api", 7, "--repo")
+        assert code == 0 and len(endpoint.calls) == calls and "gets code" not in said
+        assert not any(LINE in call.prompt for call in endpoint.calls)
+        assert "The repository is not read" in github.body
+        github.push({"app/reports.py": f"users = {calls}\n"})
 
 
 def test_what_cannot_be_fetched_is_named_as_absent(github, monkeypatch):

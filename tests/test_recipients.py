@@ -96,9 +96,14 @@ def test_a_first_review(mocks, settings, repo, precedents):
     assert ("code" in received["judge"]) == repo and received["premortem"] == {"draft"}
 
 
-def test_a_small_judge_gets_nothing(mocks, settings):
-    _, received = reviewed(mocks, reviews.prepare(DRAFT, but(settings, compact=True)))
-    assert "judge" not in received and "code" in received["fact_checker"]
+def test_a_small_judge_and_a_small_fact_checker_get_nothing(mocks, settings):
+    settings = but(settings, compact=True)
+    job = reviews.prepare(DRAFT, settings)
+    assert recipients.of_job(job).repository_skipped
+    assert recipients.of_settings(settings).mark == recipients.of_job(job).mark
+    _, received = reviewed(mocks, job)
+    assert set(received) == {"devil_advocate", "premortem", "adjacent_domain"}
+    assert not any("code" in kinds for kinds in received.values())
 
 
 def test_later_runs_hear_of_the_code_without_reading_it(mocks, settings):
@@ -120,6 +125,7 @@ def test_a_reply_wording_and_a_sign(mocks, settings, small):
     again = reviews.prepare_again(seen, settings)
     assert recipients.of_review_again(seen, settings) == recipients.of_job(again)
     key, settings = finding_on(seen, IN_CODE), but(settings, compact=small)
+    assert recipients.of_reply(seen, settings).repository_skipped == small
     for notice, work in [
         (recipients.of_reply, advice.reply(seen, key, "It is unused.", settings, ignore)),
         (recipients.of_wording, advice.suggest(seen, key, DRAFT, settings, ignore)),

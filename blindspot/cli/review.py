@@ -6,6 +6,7 @@ import shlex
 import sys
 from argparse import Namespace
 from collections.abc import Collection
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
@@ -55,6 +56,14 @@ def _is_folder(name: str) -> bool:
     return os.path.isdir(name)  # noqa: PTH112  (Path.is_dir raises on a name that is too long)
 
 
+def _can_check(settings: Settings) -> bool:
+    """Whether --repo would run the Fact-checker."""
+    with suppress(BlindspotError):
+        with_repository = settings.model_copy(update={"repo": True})
+        return not recipients.of_settings(with_repository).repository_skipped
+    return False
+
+
 async def _review(
     settings: Settings, name: str, emit: Emit, beside: Collection[str] = ()
 ) -> Standing:
@@ -73,7 +82,7 @@ async def _review(
                 message=f"{name}: its pictures ({job.plan.draft.unread['pictures']}) are not read."
             )
         )
-    if settings.repo is None and job.place and work_tree(Path(job.place)):
+    if settings.repo is None and job.place and work_tree(Path(job.place)) and _can_check(settings):
         emit(Notice(message=_REPO_HINT))
     for line in (await asyncio.to_thread(recipients.of_job, job)).lines(Words("en")):
         emit(Notice(message=line))

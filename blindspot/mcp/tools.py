@@ -31,7 +31,7 @@ Name = Annotated[
 Number = Annotated[int, Field(description="The finding's number in the report.")]
 _WITHOUT_CODE = (
     "The model answered without the repository that the review read, because this server may not "
-    "read that."
+    "read that, or the Fact-checker's model is a small one."
 )
 
 
@@ -94,15 +94,16 @@ class Tools:
         seen, edited = await asyncio.to_thread(self._open, draft)
         key = decisions.numbered(seen, number).id
         settings, scope = self._folder.settings(), self._folder.scope()
+        readable = seen if scope.may_send(seen.repo) else seen.but(repo="")
+        notice = recipients.of_reply(readable, settings)
 
         async def work(emit: Emit) -> Review:
-            readable = seen if scope.may_send(seen.repo) else seen.but(repo="")
-            _say_where(emit, recipients.of_reply(readable, settings))
+            _say_where(emit, notice)
             return await advice.reply(seen, key, text, settings, emit, by="agent", scope=scope)
 
         review = await watched(context, work)
         about = results.about(draft, review, edited)
-        if review.repo and not scope.may_send(review.repo):
+        if review.repo and not notice.repository:
             about = about.but(warnings=[*about.warnings, _WITHOUT_CODE])
         finding = by_id(review.report)[key]
         return results.Answered(

@@ -53,7 +53,7 @@ class Critique(BaseModel):
 
 
 @dataclass(frozen=True)
-class Attack:
+class CriticResult:
     """How a critic ended, and its raw findings. `checked` are other critics' that it changed."""
 
     result: NodeResult
@@ -93,7 +93,7 @@ class Reading:
                     yield Finding(id=key, dedupe_group=key, sources=[self.critic], **own)
 
 
-async def ask_critic(run: Run, question: Question[Any], reading: Reading) -> Attack:
+async def ask_critic(run: Run, question: Question[Any], reading: Reading) -> CriticResult:
     shown: set[str] = set()
     seen = 0
 
@@ -115,4 +115,4 @@ async def ask_critic(run: Run, question: Question[Any], reading: Reading) -> Att
 
     outcome = await run.ask(reading.critic, question, on_text=on_text)
     findings = raise_findings(outcome.reply.model_dump()) if outcome.reply else []
-    return Attack(outcome.result, findings, outcome.too_long)
+    return CriticResult(outcome.result, findings, outcome.too_long)

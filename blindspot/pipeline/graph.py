@@ -17,8 +17,9 @@ from blindspot.core.words import Words
 from blindspot.models.protocol import TooLong
 from blindspot.pipeline import comparison, judge
 from blindspot.pipeline.checks import Judgement, apply_rulings
-from blindspot.pipeline.critic import Attack
+from blindspot.pipeline.critic import CriticResult
 from blindspot.pipeline.critics import critic
+from blindspot.pipeline.plan import REPOSITORY_SKIPPED, skips_repository
 from blindspot.pipeline.run import Run
 from blindspot.pipeline.small import comparison as small_comparison
 from blindspot.pipeline.small import critics as small_critics
@@ -30,12 +31,12 @@ from blindspot.triage.standing import Standing
 async def review(run: Run) -> Report:
     plan = run.plan
     _announce(run)
-    attacks = await _critics(run)
-    if all(attacks[name].too_long for name in ("devil_advocate", "premortem")):
-        raise TooLong(attacks["premortem"].result.error, run.usage.tokens)
-    nodes = {name: done.result for name, done in attacks.items()}
-    checked = {finding.id: finding for done in attacks.values() for finding in done.checked}
-    raised = [checked.get(f.id, f) for done in attacks.values() for f in done.findings]
+    results = await _run_critics(run)
+    if all(results[name].too_long for name in ("devil_advocate", "premortem")):
+        raise TooLong(results["premortem"].result.error, run.usage.tokens)
+    nodes = {name: done.result for name, done in results.items()}
+    checked = {finding.id: finding for done in results.values() for finding in done.checked}
+    raised = [checked.get(f.id, f) for done in results.values() for f in done.findings]
     refuted = [finding for finding in raised if isinstance(finding, SetAside)]
     raw = [finding for finding in raised if not isinstance(finding, SetAside)]
     status: Status = "partial" if any(node.error for node in nodes.values()) else "complete"
@@ -67,8 +68,8 @@ async def review(run: Run) -> Report:
         nodes={**nodes, "judge": judgement.result},
         perspectives=plan.perspectives,
         seed=plan.seed,
-        queries=[query for done in attacks.values() for query in done.queries],
-        repository=next((done.repository for done in attacks.values() if done.repository), None),
+        queries=[query for done in results.values() for query in done.queries],
+        repository=next((done.repository for done in results.values() if done.repository), None),
         usage=run.usage,
     )
 
@@ -80,22 +81,22 @@ async def compare(run: Run, previous: Standing, report: Report) -> Links:
     return links
 
 
-async def _critics(run: Run) -> dict[NodeName, Attack]:
+async def _run_critics(run: Run) -> dict[NodeName, CriticResult]:
     names = [name for name in CRITICS if name in run.plan.models]
     run.raised = {name: asyncio.get_running_loop().create_future() for name in names}
     try:
         async with asyncio.TaskGroup() as group:
-            tasks = {name: group.create_task(_attack(run, name)) for name in names}
+            tasks = {name: group.create_task(_run_critic(run, name)) for name in names}
     except ExceptionGroup as failures:  # The model cannot be had, or a listener raised.
         raise failures.exceptions[0] from None
     return {name: task.result() for name, task in tasks.items()}
 
 
-async def _attack(run: Run, name: CriticName) -> Attack:
-    attack = critic(name).attack
+async def _run_critic(run: Run, name: CriticName) -> CriticResult:
+    critique = critic(name)
     if run.plan.models[name].profile.small:
-        attack = getattr(small_critics, name, attack)
-    done = await attack(run)
+        critique = getattr(small_critics, name, critique)
+    done = await critique(run)
     run.raised[name].set_result(done.findings)
     run.finish(name, done.result)
     if done.result.error:
@@ -119,3 +120,5 @@ def _announce(run: Run) -> None:
         run.emit(Notice(message=said))
     for caution in plan.cautions:
         warn(run.emit, caution)
+    if skips_repository(plan.settings, plan.models):
+        warn(run.emit, REPOSITORY_SKIPPED)

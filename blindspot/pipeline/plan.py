@@ -3,18 +3,23 @@
 from dataclasses import dataclass
 
 from blindspot.core.constitution import draw_perspectives
+from blindspot.core.errors import BlindspotError
 from blindspot.core.report import CRITICS, NodeName
-from blindspot.core.settings import NodeSettings, Settings, repository_folder
+from blindspot.core.settings import NodeSettings, Settings, precedents_folder, repository_folder
 from blindspot.core.text import digest, encodable, estimate_tokens
 from blindspot.draft.model import Draft
 from blindspot.draft.substance import require_substance
 from blindspot.evidence.repository.files import Checkout, checkout_at
+from blindspot.evidence.web import check_search
 from blindspot.models.choice import models_for, usual_deadline
 from blindspot.models.protocol import Download, Forecast, Model
-from blindspot.pipeline.critics import critic
 
 _RUN_SECONDS = 15 * 60
 _NOTES = ["Only an endpoint takes reasoning_effort, so none was set."]
+REPOSITORY_SKIPPED = (
+    "The repository is not read, because a small model cannot check a draft against code. "
+    "To have it checked, give the Fact-checker a larger model."
+)
 
 
 @dataclass(frozen=True)
@@ -71,8 +76,33 @@ class Plan:
 
 def check_settings(settings: Settings) -> dict[NodeName, Model]:
     """The nodes that will run, each with its model. Raises if a setting cannot work."""
-    wanted = [name for name in CRITICS if critic(name).wanted(settings)]
-    return models_for(settings, [*wanted, "judge"])
+    has_archives = bool(settings.precedents or settings.search)
+    optional = {
+        "adjacent_domain": has_archives if settings.adjacent is None else settings.adjacent,
+        "fact_checker": bool(settings.repo),
+    }
+    if optional["adjacent_domain"]:
+        check_archives(settings)
+    critics = [name for name in CRITICS if optional.get(name, True)]
+    models = models_for(settings, [*critics, "judge"])
+    if "fact_checker" in models and models["fact_checker"].profile.small:
+        del models["fact_checker"]
+    return models
+
+
+def check_archives(settings: Settings) -> None:
+    """Raises if the web search or the precedents folder cannot be used."""
+    check_search(settings)
+    if (folder := precedents_folder(settings)) and not folder.is_dir():
+        raise BlindspotError(
+            f"The precedents folder {settings.precedents} does not exist; "
+            "correct --precedents or the setting."
+        )
+
+
+def skips_repository(settings: Settings, models: dict[NodeName, Model]) -> bool:
+    """Whether a repository was asked for, but `check_settings` left the Fact-checker out."""
+    return bool(settings.repo) and "fact_checker" not in models
 
 
 def make_plan(
@@ -88,6 +118,8 @@ def make_plan(
     settings = settings.model_copy(update={"repo": checkout and checkout.folder})
     language = draft.language if settings.language == "auto" else settings.language
     models = check_settings(settings)
+    if skips_repository(settings, models):
+        checkout = None
     key = encodable(settings.key or draft.default_key)
     seed = int(digest(key)[:8], 16) if settings.seed is None else settings.seed
     tokens = estimate_tokens(settings.notes) + sum(

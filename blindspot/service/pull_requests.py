@@ -21,7 +21,7 @@ from blindspot.github import block
 from blindspot.github.api import GitHubError
 from blindspot.github.client import PullRequest
 from blindspot.github.posting import Posting
-from blindspot.pipeline.plan import check_settings
+from blindspot.pipeline.plan import check_settings, skips_repository
 from blindspot.service.imports import was_reviewed
 from blindspot.service.pull_code import (
     cites_the_same_files,
@@ -40,8 +40,11 @@ class PullReview:
     def __init__(
         self, repository: str, number: int, settings: Settings, glob: str | None, comment: bool
     ) -> None:
-        check_settings(settings)
+        models = check_settings(settings)
         self._clone = Path.cwd() if settings.repo is True else repository_folder(settings, "")
+        if skips_repository(settings, models):
+            # No code is fetched or compared. The folder stays named, so that each report warns.
+            settings, self._clone = settings.model_copy(update={"repo": self._clone}), None
         self._exit, self._unpacking = ExitStack(), asyncio.Lock()
         self._checkout: Checkout | None = None
         self._settings, self._glob = settings, glob

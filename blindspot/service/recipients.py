@@ -15,7 +15,7 @@ from blindspot.core.text import digest
 from blindspot.core.words import Words
 from blindspot.evidence.web import query_for
 from blindspot.models.protocol import Model, Profile
-from blindspot.pipeline.plan import Plan, check_settings
+from blindspot.pipeline.plan import REPOSITORY_SKIPPED, Plan, check_settings, skips_repository
 from blindspot.service.advice import settings_for_advice
 from blindspot.service.reviews import Job
 from blindspot.store.database import open_history
@@ -34,7 +34,7 @@ _READS: dict[NodeName, tuple[set[_Source], set[_Source] | None]] = {
     "devil_advocate": ({"remarks"}, {"remarks"}),
     "premortem": ({"remarks"}, {"remarks"}),
     "adjacent_domain": ({"remarks", "precedents"}, {"remarks", "precedents"}),
-    "fact_checker": ({"remarks", "repository", "new_findings"}, {"remarks", "repository"}),
+    "fact_checker": ({"remarks", "repository", "new_findings"}, None),
     "judge": ({"remarks", "new_findings", "earlier_findings"}, None),
 }
 
@@ -54,13 +54,17 @@ class Recipient:
 
 @dataclass(frozen=True)
 class Recipients:
-    """`search` names a search engine, which gets `query`."""
+    """`search` names a search engine, which gets `query`.
+
+    `repository_skipped` means that a repository was asked for, but will not be read.
+    """
 
     models: tuple[Recipient, ...]
     repository: str = ""
     precedents: str = ""
     search: str = ""
     query: str = ""
+    repository_skipped: bool = False
 
     @property
     def mark(self) -> str:
@@ -94,6 +98,11 @@ class Recipients:
         return " ".join([place, *(further[material] for material in one.gets)])
 
     def closing(self, t: Words) -> list[str]:
+        """The lines that follow those about the models."""
+        lines = [t(REPOSITORY_SKIPPED)] if self.repository_skipped else []
+        return lines + self._search_or_nothing(t)
+
+    def _search_or_nothing(self, t: Words) -> list[str]:
         """The web search, or that nothing leaves. A local server may pass text on, so that is
         said only of embedded models.
         """
@@ -138,10 +147,10 @@ def of_review_again(seen: Review, settings: Settings) -> Recipients:
 def of_reply(seen: Review, settings: Settings) -> Recipients:
     """For a reply to any finding of this review."""
     models = check_settings(settings_for_advice(seen, settings, seen.repo))
-    if "fact_checker" in models and not models["fact_checker"].profile.small:
+    if "fact_checker" in models:
         gets: dict[NodeName, set[Material]] = {"fact_checker": {"code", *_held_by(seen)}}
         return Recipients(_by_model(models, gets), repository=seen.repo)
-    return of_wording(seen, settings)
+    return replace(of_wording(seen, settings), repository_skipped=bool(seen.repo))
 
 
 def of_wording(seen: Review, settings: Settings) -> Recipients:
@@ -175,9 +184,10 @@ def _of_review(
     folder = None if settings.repo is True else repository_folder(settings, "")
     return Recipients(
         _by_model(models, gets),
-        repository=str(folder or ""),
+        repository=str(folder) if folder and has_code else "",
         precedents=str(settings.precedents) if has_records else "",
         search=_search_engine(settings) if looks_back else "",
+        repository_skipped=skips_repository(settings, models),
     )
 
 

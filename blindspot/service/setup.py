@@ -9,7 +9,7 @@ from blindspot.core.report import NODES, NodeName
 from blindspot.core.settings import Settings
 from blindspot.models.choice import models_for
 from blindspot.models.protocol import Diagnosis, Profile
-from blindspot.pipeline.critics import critic
+from blindspot.pipeline.plan import check_archives as check_archives
 from blindspot.pipeline.plan import check_settings, make_plan
 from blindspot.pipeline.prompts import prompt_names as prompt_names
 from blindspot.pipeline.prompts import shipped_prompt as shipped_prompt
@@ -32,10 +32,6 @@ def another_try(job: Job, settings: Settings) -> Job:
     same = {"key": plan.key, "seed": plan.seed, "repo": was.repo or False, "fresh": was.fresh}
     plan = make_plan(plan.draft, settings.model_copy(update=same), plan.path)
     return replace(job, plan=plan, id=new_id(), asked=time.time())
-
-
-def check_archives(settings: Settings) -> None:
-    critic("adjacent_domain").wanted(settings.model_copy(update={"adjacent": True}))
 
 
 async def diagnoses(settings: Settings) -> AsyncIterator[tuple[Profile, list[NodeName], Diagnosis]]:

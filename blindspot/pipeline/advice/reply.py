@@ -5,12 +5,14 @@ from typing import Annotated, Literal
 
 from pydantic import BaseModel
 
+from blindspot.core.events import warn
 from blindspot.core.report import Actor, Exchange, Finding, Reference, Wording
 from blindspot.core.text import shorten
 from blindspot.evidence.repository.overview import map_of
 from blindspot.pipeline.advice import about
 from blindspot.pipeline.critics.fact_checker import Cited, Inquiry, Lookups, open_inquiry
 from blindspot.pipeline.fields import AnyCase, Optional, Text
+from blindspot.pipeline.plan import REPOSITORY_SKIPPED, skips_repository
 from blindspot.pipeline.prompts import fence, load_prompt
 from blindspot.pipeline.run import Run
 
@@ -34,8 +36,10 @@ async def answer(run: Run, finding: Finding, reply: str, by: Actor) -> Exchange:
     plan, references = run.plan, list[Reference]()
     lead = "The team replies:" if by == "person" else "An agent claims, unverified:"
     material = f"{about(finding)}\n\n{lead}\n{fence('reply', reply)}"
+    if skips_repository(plan.settings, plan.models):
+        warn(run.emit, REPOSITORY_SKIPPED)
     stand: Stand
-    if plan.checkout and not plan.models["fact_checker"].profile.small:
+    if plan.checkout:
         async with open_inquiry(run) as inquiry:
             stand = await _checked(inquiry, material)
             references = inquiry.support(stand.references)["references"]

@@ -7,15 +7,14 @@ from dataclasses import replace
 from pydantic import BaseModel
 
 from blindspot.core import log
-from blindspot.core.errors import BlindspotError
 from blindspot.core.events import warn
 from blindspot.core.report import NodeResult
-from blindspot.core.settings import Settings, precedents_folder
+from blindspot.core.settings import precedents_folder
 from blindspot.evidence.library import Library
 from blindspot.evidence.precedent import Archive, ArchiveError, Precedent
 from blindspot.evidence.records import Records
-from blindspot.evidence.web import Web, check_search, query_for
-from blindspot.pipeline.critic import Attack, Fields, Point, Reading, ask_critic
+from blindspot.evidence.web import Web, query_for
+from blindspot.pipeline.critic import CriticResult, Fields, Point, Reading, ask_critic
 from blindspot.pipeline.fields import Number
 from blindspot.pipeline.prompts import fence, numbered
 from blindspot.pipeline.run import Run
@@ -33,33 +32,23 @@ class Lessons(BaseModel):
     findings: list[Lesson]
 
 
-def wanted(settings: Settings) -> bool:
-    has_archives = bool(settings.precedents or settings.search)
-    if on := has_archives if settings.adjacent is None else settings.adjacent:
-        check_search(settings)
-        if (folder := precedents_folder(settings)) and not folder.is_dir():
-            raise BlindspotError(
-                f"The precedents folder {settings.precedents} does not exist; "
-                "correct --precedents or the setting."
-            )
-    return on
-
-
-async def _argue(run: Run, precedents: list[Precedent]) -> Attack:
+async def _argue(run: Run, precedents: list[Precedent]) -> CriticResult:
     question = run.question("gate1-ad", Lessons, 0.7, before=listing(precedents))
     reading = Reading("adjacent_domain", Lesson, 3, lambda _, point: cite(precedents, point))
     return await ask_critic(run, question, reading)
 
 
-async def attack(
-    run: Run, argue: Callable[[Run, list[Precedent]], Awaitable[Attack]] = _argue
-) -> Attack:
+async def critique(
+    run: Run, argue: Callable[[Run, list[Precedent]], Awaitable[CriticResult]] = _argue
+) -> CriticResult:
     plan = run.plan
     if precedents := await _retrieve(run):
         done = await argue(run, precedents)
     else:
         model = plan.models["adjacent_domain"].profile.name
-        done = Attack(NodeResult(state="done", model=model, notes=["No precedent was found."]))
+        done = CriticResult(
+            NodeResult(state="done", model=model, notes=["No precedent was found."])
+        )
     return replace(done, queries=[query_for(plan.draft)] if plan.settings.search else [])
 
 

@@ -1,8 +1,7 @@
 """The Devil's Advocate: objections to the choice itself."""
 
 from blindspot.core.constitution import constitution
-from blindspot.core.settings import Settings
-from blindspot.pipeline.critic import Attack, Critique, Fields, Point, Reading, ask_critic
+from blindspot.pipeline.critic import CriticResult, Critique, Fields, Point, Reading, ask_critic
 from blindspot.pipeline.fields import Number
 from blindspot.pipeline.prompts import numbered
 from blindspot.pipeline.run import Run
@@ -16,11 +15,7 @@ class Objections(Critique):
     findings: list[Objection]
 
 
-def wanted(settings: Settings) -> bool:
-    return True
-
-
-async def attack(run: Run) -> Attack:
+async def critique(run: Run) -> CriticResult:
     drawn = dict(enumerate(run.plan.perspectives, 1))
     lenses = (constitution()[key] for key in drawn.values())
     listed = numbered(f"{lens.name}: {lens.question}" for lens in lenses)

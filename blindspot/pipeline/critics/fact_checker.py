@@ -4,7 +4,7 @@ At most five calls: three batches of lookups, its own findings, and a check of t
 """
 
 import asyncio
-from collections.abc import AsyncIterator, Awaitable, Callable
+from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from dataclasses import dataclass, field, replace
 from typing import Annotated, Any, Literal
@@ -22,13 +22,12 @@ from blindspot.core.report import (
     put_aside,
     wording_of,
 )
-from blindspot.core.settings import Settings
 from blindspot.evidence.repository.gaps import by_reason, first_few
 from blindspot.evidence.repository.lookups import MOST_LOOKUPS, LookupRunner, Read, Result, Search
 from blindspot.evidence.repository.overview import map_of
 from blindspot.evidence.repository.tree import Tree
 from blindspot.models.protocol import Question, Reply
-from blindspot.pipeline.critic import Attack, Fields, Point, Reading, ask_critic
+from blindspot.pipeline.critic import CriticResult, Fields, Point, Reading, ask_critic
 from blindspot.pipeline.fields import AnyCase, Number, Optional
 from blindspot.pipeline.prompts import fence, load_prompt, numbered
 from blindspot.pipeline.run import Run
@@ -100,20 +99,17 @@ class Inquiry:
     calls: list[NodeResult] = field(default_factory=list)
     dropped: set[tuple[str, int, str]] = field(default_factory=set)
 
-    async def look_up(self, searches: list[Search], reads: list[Read], room: int) -> list[Result]:
-        results = await asyncio.to_thread(self.runner.answer, searches, reads, room)
-        for result in results:
-            self.run.emit(LookupMade(node="fact_checker", lookup=result.lookup))
-        self.results += results
-        return results
-
     async def batch(self, asked: Lookups, room: int) -> list[str]:
         """The results of a model's batch, numbered, as it is shown them."""
         reads = [Read(one.path, one.first_line, one.last_line) for one in asked.reads]
         searches = [Search(one.pattern, one.path) for one in asked.searches]
         searches = searches[: max(MOST_LOOKUPS - len(reads), MOST_LOOKUPS // 2)]
         first = len(self.results) + 1
-        results = await self.look_up(searches, reads[: MOST_LOOKUPS - len(searches)], room)
+        reads = reads[: MOST_LOOKUPS - len(searches)]
+        results = await asyncio.to_thread(self.runner.answer, searches, reads, room)
+        for result in results:
+            self.run.emit(LookupMade(node="fact_checker", lookup=result.lookup))
+        self.results += results
         shown = [f"({number}) {result.text}" for number, result in enumerate(results, first)]
         if surplus := len(asked.searches) + len(asked.reads) - len(results):
             shown.append(f"{surplus} more were not run: a batch holds {MOST_LOOKUPS} lookups.")
@@ -181,11 +177,7 @@ def _gap_warning(gap: Gap, names: str) -> str:
             return f"These searches were too broad, so not every file was searched: {names}."
 
 
-def wanted(settings: Settings) -> bool:
-    return bool(settings.repo)
-
-
-async def _investigate(inquiry: Inquiry) -> Attack:
+async def _investigate(inquiry: Inquiry) -> CriticResult:
     run = inquiry.run
     seen = [await asyncio.to_thread(map_of, inquiry.runner.tree, run.plan.draft)]
 
@@ -201,7 +193,7 @@ async def _investigate(inquiry: Inquiry) -> Attack:
         outcome = await run.ask("fact_checker", question("lookups", Lookups, note=note))
         inquiry.calls.append(outcome.result)
         if (asked := outcome.reply) is None:
-            return Attack(outcome.result)
+            return CriticResult(outcome.result)
         if not (asked.searches or asked.reads):
             break
         room = (_BUDGET - sum(len(text) + 8 for text in seen)) // (_ROUNDS - done)
@@ -239,9 +231,7 @@ def _checked(others: list[Finding], reply: Checks, inquiry: Inquiry) -> list[Fin
     return changed
 
 
-async def attack(
-    run: Run, investigate: Callable[[Inquiry], Awaitable[Attack]] = _investigate
-) -> Attack:
+async def critique(run: Run) -> CriticResult:
     plan = run.plan
     assert plan.checkout
     model = plan.models["fact_checker"].profile.name
@@ -253,9 +243,9 @@ async def attack(
                     f"{plan.checkout.name} holds no other file that may be read; "
                     "check the folder, .gitignore and .blindspotignore."
                 )
-            done = await investigate(inquiry)
+            done = await _investigate(inquiry)
     except (BlindspotError, OSError) as error:
-        return Attack(NodeResult(state="failed", model=model, error=str(error)))
+        return CriticResult(NodeResult(state="failed", model=model, error=str(error)))
     read = RepositoryRead(
         name=plan.checkout.name,
         folder=plan.checkout.prefix,
@@ -264,7 +254,7 @@ async def attack(
         lookups=[result.lookup for result in inquiry.results],
         references_dropped=len(inquiry.dropped),
     )
-    return replace(done, result=_together(inquiry.calls or [done.result]), repository=read)
+    return replace(done, result=_together(inquiry.calls), repository=read)
 
 
 def _together(calls: list[NodeResult]) -> NodeResult:

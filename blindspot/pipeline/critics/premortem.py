@@ -2,8 +2,7 @@
 
 from pydantic import AliasChoices, Field
 
-from blindspot.core.settings import Settings
-from blindspot.pipeline.critic import Attack, Critique, Point, Reading, ask_critic
+from blindspot.pipeline.critic import CriticResult, Critique, Point, Reading, ask_critic
 from blindspot.pipeline.run import Run
 
 
@@ -18,10 +17,6 @@ class Scenarios(Critique):
     external: list[Point]
 
 
-def wanted(settings: Settings) -> bool:
-    return True
-
-
-async def attack(run: Run) -> Attack:
+async def critique(run: Run) -> CriticResult:
     reading = Reading("premortem", Point, 2, lambda name, _: {"category": name})
     return await ask_critic(run, run.question("gate1-pm", Scenarios, 0.8), reading)

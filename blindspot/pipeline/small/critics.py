@@ -7,12 +7,10 @@ from blindspot.core.text import one_line, shorten, similarity, terms
 from blindspot.draft.headings import without_links
 from blindspot.draft.model import Draft
 from blindspot.evidence.precedent import Precedent
-from blindspot.pipeline.critic import Attack, Fields
+from blindspot.pipeline.critic import CriticResult, Fields
 from blindspot.pipeline.critics import adjacent_domain as precedents_critic
-from blindspot.pipeline.critics.fact_checker import attack as read_repository
 from blindspot.pipeline.prompts import fence
 from blindspot.pipeline.run import Run
-from blindspot.pipeline.small.fact_checker import investigate
 from blindspot.pipeline.small.items import Item
 from blindspot.pipeline.small.lists import Listing, ask_for_list
 
@@ -29,7 +27,7 @@ _KINDS = {
 }
 
 
-async def devil_advocate(run: Run) -> Attack:
+async def devil_advocate(run: Run) -> CriticResult:
     def place(item: Item) -> Fields:
         fits = {key: similarity(item.title, lens.name) for key, lens in constitution().items()}
         best = max(fits, key=lambda key: fits[key])
@@ -44,7 +42,7 @@ async def devil_advocate(run: Run) -> Attack:
     )
 
 
-async def premortem(run: Run) -> Attack:
+async def premortem(run: Run) -> CriticResult:
     def place(item: Item) -> Fields:
         kinds = (kind for kind, signs in _KINDS.items() if re.search(signs, item.title, re.I))
         return {"category": next(kinds, "technical")}
@@ -55,15 +53,11 @@ async def premortem(run: Run) -> Attack:
     )
 
 
-async def adjacent_domain(run: Run) -> Attack:
-    return await precedents_critic.attack(run, _argue)
+async def adjacent_domain(run: Run) -> CriticResult:
+    return await precedents_critic.critique(run, _argue)
 
 
-async def fact_checker(run: Run) -> Attack:
-    return await read_repository(run, investigate)
-
-
-async def _argue(run: Run, precedents: list[Precedent]) -> Attack:
+async def _argue(run: Run, precedents: list[Precedent]) -> CriticResult:
     shown = precedents[:_PRECEDENTS]
 
     def place(item: Item) -> Fields | None:
@@ -81,7 +75,7 @@ async def _argue(run: Run, precedents: list[Precedent]) -> Attack:
 
 
 def _reminder(draft: Draft) -> str:
-    """Without it, a small model attacks the problem that the draft sets out to solve."""
+    """Without it, a small model results the problem that the draft sets out to solve."""
     stated = " ".join(passage.text for passage in draft.passages_in("decision")[:2])
     parts = [draft.title, shorten(one_line(without_links(stated)), 240)]
     return fence("decision", ". ".join(filter(None, parts))) if any(parts) else ""

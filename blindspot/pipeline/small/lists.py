@@ -11,7 +11,7 @@ from blindspot.core.events import FindingRaised
 from blindspot.core.report import CriticName, Finding, SetAside, put_aside
 from blindspot.core.text import digest, shorten
 from blindspot.models.protocol import FreeText
-from blindspot.pipeline.critic import Attack, Fields
+from blindspot.pipeline.critic import CriticResult, Fields
 from blindspot.pipeline.run import Run
 from blindspot.pipeline.small.items import Item, read_items
 from blindspot.pipeline.small.junk import has_invented_figure, is_garbled
@@ -44,7 +44,7 @@ class Listing:
     may_be_empty: bool = False
 
 
-async def ask_for_list(run: Run, listing: Listing) -> Attack:
+async def ask_for_list(run: Run, listing: Listing) -> CriticResult:
     shown: set[str] = set()
     seen = 0
 
@@ -83,7 +83,7 @@ async def ask_for_list(run: Run, listing: Listing) -> Attack:
     outcome = await run.ask(listing.critic, question, on_text=on_text)
     findings = _findings(run, listing, outcome.reply.text) if outcome.reply else []
     raise_findings(findings)
-    return Attack(outcome.result, findings, outcome.too_long)
+    return CriticResult(outcome.result, findings, outcome.too_long)
 
 
 def _sound(findings: list[Finding]) -> list[Finding]:
