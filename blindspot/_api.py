@@ -1,4 +1,8 @@
-"""The library's entry points."""
+"""The library's entry points.
+
+Every command loads this module, by way of `import blindspot`. So the draft reader and the
+pipeline, which are slow to load, are imported only when a review starts.
+"""
 
 import asyncio
 from collections.abc import Callable, Mapping
@@ -10,9 +14,7 @@ from blindspot.core.errors import BlindspotError
 from blindspot.core.events import Event, ignore
 from blindspot.core.report import Report
 from blindspot.core.settings import Settings, load_settings
-from blindspot.draft.reader import compose, read_draft
 from blindspot.export.state import state_contract
-from blindspot.service.reviews import review_unstored
 
 
 async def areview(
@@ -26,6 +28,9 @@ async def areview(
     Raises BlindspotError for a draft or a setting that cannot be used. A model that fails does
     not raise: see the report's `status`.
     """
+    from blindspot.draft.reader import read_draft
+    from blindspot.service.reviews import review_unstored
+
     if not isinstance(text, str):
         raise BlindspotError(
             f"The draft must be text, not {type(text).__name__}; read or decode it first."
@@ -61,6 +66,7 @@ def gate(state: Any) -> dict[str, Any]:
 
     It always passes. A bad draft or a failed model is logged, and gives no findings.
     """
+    from blindspot.draft.reader import compose
 
     def field(name: str) -> Any:
         return state.get(name) if isinstance(state, Mapping) else getattr(state, name, None)

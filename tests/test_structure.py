@@ -1,4 +1,7 @@
 import ast
+import graphlib
+import subprocess
+import sys
 
 import pytest
 
@@ -44,6 +47,57 @@ def test_imports_point_one_way():
     assert [(part, other) for part, other in ours if other not in {part, *ALLOWED[part]}] == []
 
 
+def modules():
+    """Each module's dotted name, with its syntax tree."""
+    for path in (ROOT / "blindspot").rglob("*.py"):
+        name = ".".join(path.relative_to(ROOT).with_suffix("").parts).removesuffix(".__init__")
+        yield name, ast.parse(path.read_text())
+
+
+def imported_by(name, tree, known):
+    """Imports inside a function or under TYPE_CHECKING count too.
+
+    A package that calls `import_module` counts as importing every module in it.
+    """
+    for node in ast.walk(tree):
+        if isinstance(node, ast.Import):
+            yield from (alias.name for alias in node.names)
+        elif isinstance(node, ast.ImportFrom):
+            for alias in node.names:
+                submodule = f"{node.module}.{alias.name}"
+                yield submodule if submodule in known else node.module
+        elif isinstance(node, ast.Call) and ast.unparse(node.func).endswith("import_module"):
+            yield from (other for other in known if other.startswith(f"{name}."))
+
+
+def test_no_modules_import_each_other_in_a_circle():
+    trees = dict(modules())
+    graph = {name: set(imported_by(name, tree, trees)) for name, tree in trees.items()}
+    assert "blindspot.pipeline.critics.premortem" in graph["blindspot.pipeline.critics"]
+    graphlib.TopologicalSorter(graph).prepare()  # Its CycleError names the circle.
+
+
+RUN_AND_LIST_MODULES = """
+import contextlib, sys
+from blindspot.cli import main
+with contextlib.suppress(SystemExit):
+    main(["--help"])
+for command in sys.argv[1:]:
+    assert main(command.split()) == 0, command
+print("Loaded:", *sys.modules)
+"""
+
+
+def test_commands_that_ask_no_model_load_no_pipeline(endpoint, cli, draft_file):
+    cli("review", draft_file)
+    commands = ["show draft.md", "decide draft.md 1 accept", "history", "risks", "inspect draft.md"]
+    arguments = [sys.executable, "-c", RUN_AND_LIST_MODULES, *commands]
+    printed = subprocess.run(arguments, capture_output=True, text=True, check=True).stdout
+    loaded = set(printed.rpartition("Loaded:")[2].split())
+    assert "blindspot.cli.decide" in loaded
+    assert not loaded & {"blindspot.pipeline", "blindspot.models", "openai", "httpx", "httpx2"}
+
+
 def test_the_pipeline_knows_no_kind_of_model():
     used = {name[2] for part, name in imports() if part == "pipeline" and name[1:2] == ["models"]}
     assert used == {"protocol", "choice", "replies"}
@@ -65,4 +119,4 @@ def test_the_public_surface():
         "gate",
         "review",
     }
-    assert set(blindspot.__all__) == names
+    assert set(blindspot.__all__) == names <= set(vars(blindspot))
