@@ -8,7 +8,7 @@ endif
 # The standard library as each platform has it. The other libraries are checked once, by `mypy`.
 ELSEWHERE := --config-file= --no-site-packages --ignore-missing-imports --disable-error-code arg-type
 
-.PHONY: run test test-models lint
+.PHONY: run test test-models lint catalogue
 
 run: .venv/.run
 	$(BIN)/blindspot ui
@@ -25,6 +25,9 @@ lint: .venv/.dev
 	$(BIN)/mypy
 	$(BIN)/mypy $(ELSEWHERE) --platform win32 --cache-dir .mypy_cache/win32 blindspot
 	$(BIN)/mypy $(ELSEWHERE) --platform darwin --cache-dir .mypy_cache/darwin blindspot
+
+catalogue: .venv/.dev
+	$(BIN)/python scripts/catalogue.py
 
 .venv/pyvenv.cfg:
 	$(PYTHON) -m venv .venv

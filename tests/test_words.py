@@ -1,32 +1,39 @@
+"""The Japanese catalogue matches the source."""
+
 import ast
 import re
+import tomllib
 
-from blindspot.core.constitution import constitution
-from blindspot.core.words import HELP, LABELS, STATUS_NOTES, japanese
+from blindspot.core.messages import CATALOGUE, PLACEHOLDER, japanese
+from blindspot.draft.files import SUFFIXES
+from scripts import catalogue
 from tests.conftest import ROOT
 
 
-def phrases():
-    yield from (*LABELS.values(), *HELP.values(), *STATUS_NOTES.values())
-    for lens in constitution().values():
-        yield from (lens.name, lens.question)
-    for path in (ROOT / "blindspot").rglob("*.py"):
-        for node in ast.walk(ast.parse(path.read_text())):
-            is_call = isinstance(node, ast.Call) and getattr(node.func, "id", "") in ("t", "self")
-            if is_call and isinstance(node.args[0], ast.Constant):
-                yield node.args[0].value
-    for path in (ROOT / "blindspot").rglob("*.jinja"):
-        yield from (text for _, text in re.findall(r"""\bt\((["'])(.+?)\1""", path.read_text()))
+def placeholders(template):
+    return set(PLACEHOLDER.findall(template))
 
 
-def test_every_phrase_has_japanese_with_the_same_placeholders():
-    assert sorted(set(phrases()) - japanese().keys()) == []
-    for english, translated in japanese().items():
-        assert set(re.findall(r"{\w+}", english)) == set(re.findall(r"{\w+}", translated))
+def test_the_catalogue_has_japanese_for_every_id_and_nothing_else():
+    wanted = catalogue.updated()
+    assert [entry.msgid for entry in wanted.untranslated_entries()] == [], "Run `make catalogue`."
+    assert japanese().keys() == {entry.msgid for entry in wanted}, "Run `make catalogue`."
+    assert CATALOGUE.read_text("utf-8") == str(wanted), "Run `make catalogue` to sort it."
+    for english, translation in japanese().items():
+        assert placeholders(english) == placeholders(translation), english
 
 
-def test_no_translation_is_left_over():
-    files = [*(ROOT / "blindspot").rglob("*.py"), *(ROOT / "pages").glob("*.py")]
-    nodes = (node for path in files for node in ast.walk(ast.parse(path.read_text())))
-    literals = {node.value for node in nodes if isinstance(node, ast.Constant)}
-    assert sorted(japanese().keys() - literals - set(phrases())) == []
+def test_every_id_is_written_out_and_given_its_values():
+    for path, call in catalogue.calls():
+        if call.func.id in catalogue.FUNCTIONS:
+            template, place = call.args[0], f"{path}:{call.lineno}"
+            assert not isinstance(template, ast.JoinedStr | ast.BinOp | ast.IfExp), place
+            if isinstance(template, ast.Constant):
+                assert placeholders(template.value) == {one.arg for one in call.keywords}, place
+
+
+def test_the_uploader_states_the_real_limit_and_kinds():
+    css = (ROOT / "blindspot/ui/uploader.ja.css").read_text("utf-8")
+    config = tomllib.loads((ROOT / ".streamlit/config.toml").read_text("utf-8"))
+    assert set(re.findall(r"(\d+) MB", css)) == {str(config["server"]["maxUploadSize"])}
+    assert ", ".join(suffix[1:].upper() for suffix in SUFFIXES) + '"' in css

@@ -4,11 +4,14 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Literal, Self
 
+from blindspot.core.messages import Message, Translatable
 from blindspot.core.report import Finding, Frozen, Lookup, NodeName, NodeResult
 
 NodeState = Literal["waiting", "running", "retrying", "done", "cached", "failed", "skipped"]
 # The message of a working node whose model has written nothing for a while.
-SILENT = "Waiting for the model's first words; a model that reasons can be silent for minutes."
+SILENT = Message(
+    "Waiting for the model's first words; a model that reasons can be silent for minutes."
+)
 
 
 class RunStarted(Frozen):
@@ -23,7 +26,7 @@ class ModelProgress(Frozen):
     """The embedded model is being downloaded, converted or started."""
 
     kind: Literal["model_progress"] = "model_progress"
-    message: str
+    message: Translatable
     fraction: float
 
 
@@ -33,7 +36,7 @@ class NodeChanged(Frozen):
     state: NodeState
     seconds: float = 0
     tokens: int = 0
-    message: str = ""
+    message: Translatable = ""
 
     @classmethod
     def ended(cls, node: NodeName, result: NodeResult) -> Self:
@@ -59,7 +62,7 @@ class Notice(Frozen):
     """A `warning` also stands in the report."""
 
     kind: Literal["notice"] = "notice"
-    message: str
+    message: Translatable
     warning: bool = False
 
 

@@ -1,154 +1,134 @@
-"""Errors and warnings in the reader's language.
+"""Text that can be translated later, and the catalogue that translates it.
 
-They are raised, and stored in reports, as finished English. `messages.ja.toml` holds their
-templates, and a message is read back into the templates that account for most of its text.
+A message's id is its English template, with named placeholders. `ja.po` holds the Japanese for
+each id, and `make catalogue` keeps it in step with the source.
 """
 
+import errno
 import functools
 import re
-import tomllib
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping
 from pathlib import Path
+from typing import Annotated, Any, Self
 
-from blindspot.core.words import LABELS, japanese
+from pydantic import (
+    PlainSerializer,
+    SerializationInfo,
+    ValidatorFunctionWrapHandler,
+    WithJsonSchema,
+    WrapValidator,
+)
 
-HOLE = re.compile(r"\{(\w+)\}")
-_JOINT = re.compile(r"(?:(?<=[.:。])|(?<=\.\))) ")
-# A server or a draft can put anything into a hole. Past these limits, the rest stays English.
-_LONGEST, _DEEPEST, _MOST_STEPS = 4000, 12, 20_000
-# With fewer fixed characters than this, a template would fit other people's sentences too.
-_DISTINCT = 10
-
-
-@dataclass(frozen=True)
-class _Template:
-    fixed: list[str]  # The text before, between and after the holes.
-    holes: list[str]
-    japanese: str
-
-    @property
-    def weight(self) -> int:
-        return sum(map(len, self.fixed))
+CATALOGUE = Path(__file__).with_name("ja.po")
+PLACEHOLDER = re.compile(r"\{(\w+)\}")
 
 
-@dataclass(frozen=True)
-class _Reading:
-    text: str
-    known: int = 0  # How many of the English characters it accounts for.
+class Message(str):
+    """English text that remembers its `id` and `values`, so that it can be translated when shown.
 
+    A value may be another Message, or an error that holds one. String operations, such as `+` or
+    an f-string, give plain text, which stays English.
+    """
 
-def translated(message: str, language: str) -> str:
-    """Whatever is not known stays as it is."""
-    if language != "ja" or len(message) > _LONGEST:
+    id: str
+    values: dict[str, str]
+
+    def __new__(cls, id: str, /, **values: object) -> Self:
+        texts = {name: str(value) for name, value in values.items()}
+        message = super().__new__(cls, _filled(id, texts))
+        message.id, message.values = id, texts
         return message
-    return japanese().get(message) or _in_japanese(message)
+
+    def __str__(self) -> str:
+        """Returns the Message itself, so that `str(error)` can still be translated."""
+        return self
+
+    def __getnewargs_ex__(self) -> tuple[tuple[str], dict[str, str]]:
+        return (self.id,), self.values
+
+
+def translated(text: str, language: str, reworded: Mapping[str, str] | None = None) -> str:
+    """Returns a Message in `language`, and any other text as it is.
+
+    `reworded` maps an id to the id that is shown in its place.
+    """
+    if not isinstance(text, Message):
+        return text
+    template = (reworded or {}).get(text.id, text.id)
+    if language == "ja":
+        template = japanese().get(template, template)
+    values = {name: translated(value, language, reworded) for name, value in text.values.items()}
+    return _filled(template, values)
+
+
+def _filled(template: str, values: Mapping[str, str]) -> str:
+    """Fills each placeholder once. Unlike `str.format`, it is safe on a template from a file."""
+    return PLACEHOLDER.sub(lambda found: values.get(found[1], found[0]), template)
 
 
 @functools.cache
-def japanese_messages() -> dict[str, str]:
-    return tomllib.loads(Path(__file__).with_suffix(".ja.toml").read_text("utf-8"))
+def japanese() -> dict[str, str]:
+    """Returns the Japanese template for each id. English never loads the catalogue."""
+    import polib
+
+    entries = polib.pofile(CATALOGUE.read_text("utf-8")).translated_entries()
+    return {entry.msgid: entry.msgstr for entry in entries}
 
 
-@functools.cache
-def _phrases() -> dict[str, str]:
-    """A lone word in a hole is more likely a name than one of our buttons."""
-    labels = set(LABELS.values())
-    ours = {text: ja for text, ja in japanese().items() if " " in text or text in labels}
-    return ours | japanese_messages()
+def joined(*sentences: str) -> str:
+    """Joins whole sentences, leaving out empty ones, so that each can still be translated."""
+    present = [sentence for sentence in sentences if sentence]
+    if len(present) < 2:
+        return present[0] if present else ""
+    return Message("{first} {rest}", first=present[0], rest=joined(*present[1:]))
 
 
-@functools.cache
-def _templates() -> list[_Template]:
-    sentences = {
-        text: ja
-        for text, ja in japanese().items()
-        if text.endswith(".") and len(HOLE.sub("", text)) > _DISTINCT
-    }
-    split = ((HOLE.split(text), ja) for text, ja in (sentences | japanese_messages()).items())
-    return [_Template(parts[::2], parts[1::2], ja) for parts, ja in split if len(parts) > 1]
+def with_values_changed(text: str, change: Callable[[str], str]) -> str:
+    """Applies `change` to each plain value in a Message, or to the whole of any other text."""
+    if not isinstance(text, Message):
+        return change(text)
+    values = {name: with_values_changed(value, change) for name, value in text.values.items()}
+    return Message(text.id, **values)
 
 
-@functools.lru_cache(maxsize=256)
-def _in_japanese(message: str) -> str:
-    reading = _Reader(message).read(message, 0)
-    return reading.text if reading.known else message
+_SYSTEM_CAUSES: dict[int | None, str] = {
+    errno.ENOENT: Message("No such file or directory"),
+    errno.EACCES: Message("Permission denied"),
+    errno.ENOSPC: Message("No space left on device"),
+    errno.EISDIR: Message("Is a directory"),
+    errno.ENOTDIR: Message("Not a directory"),
+    errno.EROFS: Message("Read-only file system"),
+    errno.ENAMETOOLONG: Message("File name too long"),
+}
 
 
-class _Reader:
-    def __init__(self, message: str) -> None:
-        self._templates = [t for t in _templates() if all(part in message for part in t.fixed)]
-        # A stretch with none of these in it is not worth cutting up.
-        self._signs = [max(t.fixed, key=len) for t in self._templates]
-        self._signs += [phrase for phrase in _phrases() if phrase in message]
-        self._read: dict[str, _Reading] = {}
-        self._steps = _MOST_STEPS
+def cause_of(error: OSError) -> str:
+    """Returns the system's reason for an error, as a Message if it is a common one."""
+    return _SYSTEM_CAUSES.get(error.errno) or error.strerror or str(error)
 
-    def read(self, text: str, depth: int) -> _Reading:
-        text = text.strip()
-        if text in _phrases() and not HOLE.search(text):
-            return _Reading(_phrases()[text], len(text))
-        if depth > _DEEPEST or self._steps <= 0 or not any(s in text for s in self._signs):
-            return _Reading(text)
-        if text not in self._read:
-            readings = [_Reading(text), *self._readings(text, depth + 1)]
-            self._read[text] = max(readings, key=lambda reading: reading.known)
-        return self._read[text]
 
-    def _readings(self, text: str, depth: int) -> Iterator[_Reading]:
-        """The first wins a tie, so that a leading hole does not swallow the sentence before."""
-        self._steps -= len(self._templates)
-        fitting = [
-            t for t in self._templates if text.startswith(t.fixed[0]) and text.endswith(t.fixed[-1])
-        ]
-        yield from self._filled([t for t in fitting if t.fixed[0]], text, depth)
-        yield from self._joined(text, depth)
-        yield from self._filled([t for t in fitting if not t.fixed[0]], text, depth)
+# Pass this as the `context` of `model_dump` or `model_dump_json` to store ids and values.
+WITH_IDS = {"message_ids": True}
 
-    def _joined(self, text: str, depth: int) -> Iterator[_Reading]:
-        for joint in _JOINT.finditer(text):
-            if not self._step():
-                return
-            first, rest = text[: joint.start()], text[joint.end() :]
-            if not first.endswith(":"):
-                head = self.read(first, depth)
-            elif " " in first and (lead := _phrases().get(first[:-1])):
-                head = _Reading(f"{lead}:", len(first))
-            else:
-                continue
-            tail = self.read(rest, depth)
-            gap = "" if head.known and head.text.endswith("。") else " "
-            yield _Reading(head.text + gap + tail.text, head.known + tail.known)
 
-    def _filled(self, templates: list[_Template], text: str, depth: int) -> Iterator[_Reading]:
-        for template in templates:
-            inside = text[len(template.fixed[0]) : len(text) - len(template.fixed[-1])]
-            for values in self._cuts(inside, template.fixed[1:-1]):
-                if template.weight >= _DISTINCT or " " not in "".join(values):
-                    yield self._fill(template, values, depth)
+def _dump(text: str, info: SerializationInfo) -> Any:
+    if isinstance(text, Message) and info.context == WITH_IDS:
+        values = {name: _dump(value, info) for name, value in text.values.items()}
+        return {"id": text.id, "values": values}
+    return text
 
-    def _fill(self, template: _Template, values: list[str], depth: int) -> _Reading:
-        parts = {}
-        for hole, before, value in zip(template.holes, template.fixed, values, strict=False):
-            quoted = before.endswith(("“", "`", " '"))  # Somebody's own words.
-            parts[hole] = _Reading(value) if quoted else self.read(value, depth)
-        text = HOLE.sub(lambda hole: parts[hole[1]].text, template.japanese)
-        if values[-1] == "." and not template.fixed[-1]:
-            text = f"{text.removesuffix('.')}。"
-        return _Reading(text, template.weight + sum(part.known for part in parts.values()))
 
-    def _cuts(self, text: str, separators: list[str]) -> Iterator[list[str]]:
-        """Each way of cutting the text at those separators, in their order."""
-        if not separators:
-            yield [text]
-            return
-        first, *later = separators
-        at = text.find(first)
-        while at >= 0 and self._step():
-            for rest in self._cuts(text[at + len(first) :], later):
-                yield [text[:at], *rest]
-            at = text.find(first, at + 1)
+def _load(stored: Any, as_text: ValidatorFunctionWrapHandler) -> Any:
+    match stored:
+        case Message():
+            return stored
+        case {"id": str(template), "values": dict(values)}:
+            return Message(template, **{name: _load(one, as_text) for name, one in values.items()})
+    return as_text(stored)
 
-    def _step(self) -> bool:
-        self._steps -= 1
-        return self._steps > 0
+
+# The type of a pydantic field that may hold a Message. It is dumped as a plain English string,
+# unless WITH_IDS is given, and it is read from either form.
+Translatable = Annotated[
+    str, WrapValidator(_load), PlainSerializer(_dump), WithJsonSchema({"type": "string"})
+]

@@ -5,6 +5,8 @@ from typing import Any, Literal, Self, get_args
 
 from pydantic import BaseModel, ConfigDict, field_validator
 
+from blindspot.core.messages import Translatable
+
 # The list of critics. Each is the file of that name in pipeline/critics.
 CriticName = Literal["devil_advocate", "premortem", "adjacent_domain", "fact_checker"]
 NodeName = Literal[CriticName, "judge"]
@@ -198,9 +200,9 @@ class NodeResult(Frozen):
     model: str
     seconds: float = 0
     tokens: int = 0
-    error: str | None = None
+    error: Translatable | None = None
     temperature: float | None = None
-    notes: list[str] = []
+    notes: list[Translatable] = []
     lasting: bool = False
 
 
@@ -234,7 +236,7 @@ class Report(Frozen):
     seed: int
     queries: list[str] = []
     repository: RepositoryRead | None = None
-    warnings: list[str] = []
+    warnings: list[Translatable] = []
     usage: Usage | None = None
 
     @field_validator("findings")

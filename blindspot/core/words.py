@@ -1,107 +1,109 @@
-"""The product's own words. English stands in the code; `words.ja.toml` translates it."""
+"""Labels and sentences that every front end shares, in the reader's language."""
 
-import functools
-import tomllib
 from dataclasses import dataclass
-from pathlib import Path
 
 from blindspot.core.constitution import constitution
+from blindspot.core.messages import Message, translated
 from blindspot.core.report import Finding, Lookup, Report, is_open, is_serious, is_undecided
 
 LABELS = {
-    "critical": "Critical",
-    "high": "High",
-    "medium": "Medium",
-    "low": "Low",
-    "block": "Stop and rethink",
-    "revise_adr": "Revise the decision",
-    "add_to_risks": "Add to risks",
-    "monitor": "Keep watch",
-    "devil_advocate": "Devil's Advocate",
-    "premortem": "Pre-mortem",
-    "adjacent_domain": "Adjacent Domain",
-    "fact_checker": "Fact-checker",
-    "judge": "Judge",
-    "technical": "Technical",
-    "operational": "Operational",
-    "organisational": "Organisational",
-    "external": "External",
-    "precedent": "Precedent",
-    "own_record": "Your own record",
-    "repository": "Repository",
-    "confirmed": "Confirmed by the repository",
-    "unchecked": "Not confirmed by the repository",
-    "open": "Open",
-    "accepted": "Accepted",
-    "dismissed": "Dismissed",
-    "addressed": "Addressed",
-    "fixed": "Fixed",
-    "new": "New",
-    "still_open": "Still open",
-    "duplicate": "Duplicate",
-    "already_covered": "Already covered",
-    "already_handled": "Already handled in the repository",
-    "generic": "Too generic",
-    "garbled": "Garbled",
-    "unsupported": "Cites a figure or source that it was not given",
-    "over_cap": "Over the limit of 10",
-    "unchanged": "About unchanged text",
-    "replaced": "From an earlier run",
-    "withdrawn": "Withdrawn",
-    "own": "Added by a person",
-    "recorded": "Recorded in the draft",
-    "reworded": "Reworded by a person",
-    "concedes": "The model concedes",
-    "holds": "The model holds to it",
-    "narrows": "The model narrows it",
-    "complete": "Complete",
-    "partial": "Partial",
-    "unjudged": "Not judged",
-    "skipped": "Skipped",
-    "waiting": "Waiting",
-    "running": "Running",
-    "retrying": "Retrying",
-    "done": "Done",
-    "cached": "Cached",
-    "failed": "Failed",
+    "critical": Message("Critical"),
+    "high": Message("High"),
+    "medium": Message("Medium"),
+    "low": Message("Low"),
+    "block": Message("Stop and rethink"),
+    "revise_adr": Message("Revise the decision"),
+    "add_to_risks": Message("Add to risks"),
+    "monitor": Message("Keep watch"),
+    "devil_advocate": Message("Devil's Advocate"),
+    "premortem": Message("Pre-mortem"),
+    "adjacent_domain": Message("Adjacent Domain"),
+    "fact_checker": Message("Fact-checker"),
+    "judge": Message("Judge"),
+    "technical": Message("Technical"),
+    "operational": Message("Operational"),
+    "organisational": Message("Organisational"),
+    "external": Message("External"),
+    "precedent": Message("Precedent"),
+    "own_record": Message("Your own record"),
+    "repository": Message("Repository"),
+    "confirmed": Message("Confirmed by the repository"),
+    "unchecked": Message("Not confirmed by the repository"),
+    "open": Message("Open"),
+    "accepted": Message("Accepted"),
+    "dismissed": Message("Dismissed"),
+    "addressed": Message("Addressed"),
+    "fixed": Message("Fixed"),
+    "new": Message("New"),
+    "still_open": Message("Still open"),
+    "duplicate": Message("Duplicate"),
+    "already_covered": Message("Already covered"),
+    "already_handled": Message("Already handled in the repository"),
+    "generic": Message("Too generic"),
+    "garbled": Message("Garbled"),
+    "unsupported": Message("Cites a figure or source that it was not given"),
+    "over_cap": Message("Over the limit of 10"),
+    "unchanged": Message("About unchanged text"),
+    "replaced": Message("From an earlier run"),
+    "withdrawn": Message("Withdrawn"),
+    "own": Message("Added by a person"),
+    "recorded": Message("Recorded in the draft"),
+    "reworded": Message("Reworded by a person"),
+    "concedes": Message("The model concedes"),
+    "holds": Message("The model holds to it"),
+    "narrows": Message("The model narrows it"),
+    "complete": Message("Complete"),
+    "partial": Message("Partial"),
+    "unjudged": Message("Not judged"),
+    "skipped": Message("Skipped"),
+    "waiting": Message("Waiting"),
+    "running": Message("Running"),
+    "retrying": Message("Retrying"),
+    "done": Message("Done"),
+    "cached": Message("Cached"),
+    "failed": Message("Failed"),
 }
 HELP = {
-    "critical": "Could lose data, money or trust for good, and is likely.",
-    "high": "Could force this decision to be reversed.",
-    "medium": "A real cost that the team can live with.",
-    "low": "An annoyance, or unlikely.",
-    "block": "Do not go ahead as written. This is still only advice.",
-    "revise_adr": "The decision itself should change.",
-    "add_to_risks": "The decision can stand, but should own this risk.",
-    "monitor": "Nothing to do yet; watch for it.",
-    "devil_advocate": "Argues against the decision.",
-    "premortem": "Imagines that it failed, and asks why.",
-    "adjacent_domain": "Looks up how similar decisions went wrong.",
-    "fact_checker": "Checks the draft and the other critics against your repository.",
-    "judge": "Merges, filters and ranks the findings.",
+    "critical": Message("Could lose data, money or trust for good, and is likely."),
+    "high": Message("Could force this decision to be reversed."),
+    "medium": Message("A real cost that the team can live with."),
+    "low": Message("An annoyance, or unlikely."),
+    "block": Message("Do not go ahead as written. This is still only advice."),
+    "revise_adr": Message("The decision itself should change."),
+    "add_to_risks": Message("The decision can stand, but should own this risk."),
+    "monitor": Message("Nothing to do yet; watch for it."),
+    "devil_advocate": Message("Argues against the decision."),
+    "premortem": Message("Imagines that it failed, and asks why."),
+    "adjacent_domain": Message("Looks up how similar decisions went wrong."),
+    "fact_checker": Message("Checks the draft and the other critics against your repository."),
+    "judge": Message("Merges, filters and ranks the findings."),
 }
 STATUS_NOTES = {
-    "partial": "This review is partial: a critic failed, so findings may be missing. "
-    "Run it again to repeat only what failed.",
-    "unjudged": "These findings were not judged: the Judge failed, so they are unranked and may "
-    "repeat each other or the draft. Run it again to repeat only what failed.",
-    "skipped": "This review was skipped: every critic failed, so the draft was not reviewed. "
-    "That says nothing about its quality. Mend the cause below, then run it again.",
+    "partial": Message(
+        "This review is partial: a critic failed, so findings may be missing. Run it again to "
+        "repeat only what failed."
+    ),
+    "unjudged": Message(
+        "These findings were not judged: the Judge failed, so they are unranked and may repeat "
+        "each other or the draft. Run it again to repeat only what failed."
+    ),
+    "skipped": Message(
+        "This review was skipped: every critic failed, so the draft was not reviewed. That says "
+        "nothing about its quality. Mend the cause below, then run it again."
+    ),
 }
-
-
-@functools.cache
-def japanese() -> dict[str, str]:
-    return tomllib.loads(Path(__file__).with_suffix(".ja.toml").read_text("utf-8"))
 
 
 @dataclass(frozen=True)
 class Words:
+    """Translates into one language. An instance is usually named `t`."""
+
     language: str
 
-    def __call__(self, text: str, **values: object) -> str:
-        text = japanese().get(text, text) if self.language == "ja" else text
-        return text.format(**values) if values else text
+    def __call__(self, text: str, /, **values: object) -> str:
+        """Translates a Message, or the template `text` filled with `values`."""
+        message = text if isinstance(text, Message) else Message(text, **values)
+        return translated(message, self.language)
 
     def label(self, key: str) -> str:
         """The plain name of a severity, node, state, category or perspective."""
@@ -151,11 +153,15 @@ class Words:
         return [(name, value) for name, value in named.items() if value]
 
     def unread(self, counts: dict[str, int]) -> str:
+        """Lists what was left unread in a draft, from the count of each kind."""
         phrases = {
-            "pictures": "pictures ({count})",
-            "hidden_lines": "lines of comments, front matter or pasted reports ({count})",
+            "pictures": self("pictures ({count})", count=counts.get("pictures")),
+            "hidden_lines": self(
+                "lines of comments, front matter or pasted reports ({count})",
+                count=counts.get("hidden_lines"),
+            ),
         }
-        return "; ".join(self(phrases[what], count=count) for what, count in counts.items())
+        return "; ".join(phrases[kind] for kind in counts)
 
     def lookup(self, lookup: Lookup) -> str:
         if lookup.kind == "read":
@@ -208,16 +214,19 @@ class Words:
             text = self("1 possible blind spot is open, and it is serious.")
         elif len(waiting) == 1:
             text = self("1 possible blind spot is open, and it is not serious.")
-        else:
+        elif serious:
             text = self(
-                "{count} possible blind spots are open, {serious} of them serious."
-                if serious
-                else "{count} possible blind spots are open, none of them serious.",
+                "{count} possible blind spots are open, {serious} of them serious.",
                 count=len(waiting),
                 serious=serious,
             )
-        beside = {
-            "{count} accepted.": still_there - len(waiting),
-            "{count} closed.": len(report.findings) - still_there,
-        }
-        return " ".join([text, *(self(phrase, count=n) for phrase, n in beside.items() if n)])
+        else:
+            text = self(
+                "{count} possible blind spots are open, none of them serious.", count=len(waiting)
+            )
+        sentences = [text]
+        if accepted := still_there - len(waiting):
+            sentences.append(self("{count} accepted.", count=accepted))
+        if closed := len(report.findings) - still_there:
+            sentences.append(self("{count} closed.", count=closed))
+        return " ".join(sentences)

@@ -54,7 +54,7 @@ def show(worker: Worker) -> None:
     if worker.state == "cancelled":
         st.info(t("The review was cancelled, so there is no report. Finished steps are kept."))
     else:
-        fail(message_of(worker.error))
+        fail(worker.error)
     shown = _say_where(job) if isinstance(job, Job) else None
     with st.container(horizontal=True):
         if isinstance(job, Job):
@@ -102,7 +102,7 @@ def _watch(worker: Worker) -> None:
         if seconds := progress.expected_seconds:
             say_expected(seconds)
         for message in progress.notices:
-            warn(message_of(message))
+            warn(message)
     graph(progress, isinstance(worker.job, Job))
     raised = [(name, f) for name, node in progress.nodes.items() for f in list(node.findings)]
     if raised:

@@ -8,6 +8,7 @@ import streamlit as st
 from pydantic import SecretStr
 
 from blindspot.core.errors import BlindspotError, StaleError
+from blindspot.core.messages import Message
 from blindspot.core.report import NODES
 from blindspot.core.settings import EFFORTS, NodeSettings, Settings, check_url
 from blindspot.export.safe import safe
@@ -178,8 +179,10 @@ def _edits(name: str, stored: NodeSettings, fields: Fields) -> dict[str, Any]:
         same_address = fields[f"{name}-url-{kind}"] in (None, stored.base_url)
         if _kinds(name, stored)[1] != kind or not same_address:
             raise StaleError(
-                "The endpoint was changed elsewhere, so nothing was saved; "
-                "check the page, and save again."
+                Message(
+                    "The endpoint was changed elsewhere, so nothing was saved; "
+                    "check the page, and save again."
+                )
             )
     return edits
 
@@ -193,8 +196,8 @@ def _source(name: str, fields: Fields) -> dict[str, Any]:
     if kind in ("default", EMBEDDED) or kind.startswith(_COMMAND):
         return values
     if not (url := fields[f"{name}-url-{kind}"]) or "YOUR-RESOURCE" in url:
-        raise BlindspotError("This endpoint needs its address; type it under Base URL.")
-    check_url(url, "Base URL")
+        raise BlindspotError(Message("This endpoint needs its address; type it under Base URL."))
+    check_url(url, Message("Base URL"))
     return values | {"base_url": url.rstrip("/")}
 
 
@@ -209,7 +212,7 @@ async def _test() -> None:
         if diagnosis.ok:
             st.success(safe(message_of(diagnosis.message)), icon=":material/check:")
         else:
-            fail(message_of(diagnosis.message))
+            fail(diagnosis.message)
         if diagnosis.models:
             _listed()[model.address] = diagnosis.models
             say(", ".join(diagnosis.models[:60]), "small", t("Models"))

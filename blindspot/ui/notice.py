@@ -6,12 +6,13 @@ from typing import Literal
 import streamlit as st
 
 from blindspot.core.errors import BlindspotError
+from blindspot.core.messages import Message
 from blindspot.core.text import digest
 from blindspot.service import recipients
 from blindspot.service.recipients import Recipients
 from blindspot.service.reviews import Job
 from blindspot.ui import actions
-from blindspot.ui.text import fail, message_of, say, warn, words
+from blindspot.ui.text import fail, say, warn, words
 
 
 def show(found: Recipients) -> None:
@@ -59,11 +60,13 @@ def start_button(
 def show_problem() -> None:
     """Why the last press of a `start_button` started nothing."""
     if problem := st.session_state.pop("start_problem", None):
-        fail(message_of(problem))
+        fail(problem)
 
 
 def _changed() -> BlindspotError:
     return BlindspotError(
-        "Nothing was sent, because what would be sent, or to whom, has changed. "
-        "Read the notice, then press the button again."
+        Message(
+            "Nothing was sent, because what would be sent, or to whom, has changed. Read the "
+            "notice, then press the button again."
+        )
     )

@@ -11,7 +11,7 @@ from blindspot.service import recipients, reviews
 from blindspot.service.recipients import Recipients
 from blindspot.service.reviews import Job
 from blindspot.ui import first_start, notice
-from blindspot.ui.text import message_of, say, say_expected, t, warn, words
+from blindspot.ui.text import say, say_expected, t, warn, words
 
 
 def separate_key(text: str) -> str:
@@ -31,7 +31,7 @@ def show(text: str, settings: Settings, path: str, name: str) -> Recipients:
                 if _starts_new_document(job, text):
                     job = reviews.prepare(text, settings, path, name=name, separate=True)
             except BlindspotError as error:
-                warn(message_of(error))
+                warn(error)
     found = recipients.of_job(job) if job else recipients.of_settings(settings)
     choosing = first_start.is_due(settings)
     if job or not choosing:

@@ -6,6 +6,7 @@ from pathlib import Path
 import streamlit as st
 
 from blindspot.core.errors import BlindspotError
+from blindspot.core.messages import Message
 from blindspot.core.settings import load_settings
 from blindspot.service.repositories import drafts_of
 from blindspot.ui import memory
@@ -57,7 +58,7 @@ def checked() -> str | bool:
         return False
     if named():
         return named()
-    raise BlindspotError("Name the repository's folder, or untick the check against it.")
+    raise BlindspotError(Message("Name the repository's folder, or untick the check against it."))
 
 
 def _folder_field() -> str:

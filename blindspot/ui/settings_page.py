@@ -7,6 +7,7 @@ import streamlit as st
 
 from blindspot.core.errors import BlindspotError, StaleError
 from blindspot.core.events import Channel
+from blindspot.core.messages import Message
 from blindspot.core.settings import Settings, read_user_file, settings_file
 from blindspot.core.text import printable
 from blindspot.service.settings_file import merged_notes, own_prompt, replace_prompt
@@ -15,10 +16,22 @@ from blindspot.ui import model_settings, saved
 from blindspot.ui.saved import Fields
 from blindspot.ui.text import errors_shown, label, say, t, warn, words
 
-_LANGUAGES = {"auto": "The draft's own", "en": "English", "ja": "Japanese"}
-_REPO = {None: "When asked", True: "Always", False: "When asked, with no reminder"}
-_ADJACENT = {None: "When a source below is set", True: "Always", False: "Never"}
-_ENGINES = {None: "Off", "searxng": "SearXNG", "brave": "Brave Search"}
+_LANGUAGES = {
+    "auto": Message("The draft's own"),
+    "en": Message("English"),
+    "ja": Message("Japanese"),
+}
+_REPO = {
+    None: Message("When asked"),
+    True: Message("Always"),
+    False: Message("When asked, with no reminder"),
+}
+_ADJACENT = {
+    None: Message("When a source below is set"),
+    True: Message("Always"),
+    False: Message("Never"),
+}
+_ENGINES = {None: Message("Off"), "searxng": "SearXNG", "brave": "Brave Search"}
 # To Streamlit, None means that nothing is chosen, so a choice is held as its text.
 _VALUES = {"None": None, "True": True, "False": False}
 _REVIEW_OPTIONS = (
@@ -114,7 +127,9 @@ def _prompts() -> None:
 
     def write() -> None:
         if not (text := fields["wording"]):
-            raise BlindspotError("A prompt cannot be empty; reset it to have the shipped one back.")
+            raise BlindspotError(
+                Message("A prompt cannot be empty; reset it to have the shipped one back.")
+            )
         if fields.edited("wording"):
             replace(printable(text))
             fields.mark_saved()

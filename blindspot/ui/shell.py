@@ -8,16 +8,17 @@ import streamlit as st
 from streamlit.errors import StreamlitPageNotFoundError
 
 from blindspot.core.errors import BlindspotError
+from blindspot.core.messages import Message
 from blindspot.core.settings import load_settings
 from blindspot.service import stored
 from blindspot.ui import backup, memory, workers
 from blindspot.ui.text import say, t, warn, words
 
 _PAGES = {
-    "Review": ("app.py", ":material/edit_document:"),
-    "History": ("pages/History.py", ":material/history:"),
-    "Risks": ("pages/Risks.py", ":material/flag:"),
-    "Settings": ("pages/Settings.py", ":material/tune:"),
+    Message("Review"): ("app.py", ":material/edit_document:"),
+    Message("History"): ("pages/History.py", ":material/history:"),
+    Message("Risks"): ("pages/Risks.py", ":material/flag:"),
+    Message("Settings"): ("pages/Settings.py", ":material/tune:"),
 }
 _LANGUAGES = {"en": "English", "ja": "日本語"}
 _HERE = Path(__file__).parent

@@ -6,6 +6,7 @@ from pathlib import Path
 import streamlit as st
 
 from blindspot.core.errors import BlindspotError
+from blindspot.core.messages import Message
 from blindspot.core.settings import Settings
 from blindspot.core.text import digest
 from blindspot.draft.files import SUFFIXES, decode, read_file
@@ -17,11 +18,11 @@ from blindspot.ui import backup, examples, importing, memory, notice, preview, r
 from blindspot.ui.text import errors_shown, say, t, words
 
 _WAYS = {
-    "paste": "Paste",
-    "fields": "Fill in fields",
-    "upload": "Upload a file",
-    "repository": "From a repository",
-    "pull": "From a pull request",
+    "paste": Message("Paste"),
+    "fields": Message("Fill in fields"),
+    "upload": Message("Upload a file"),
+    "repository": Message("From a repository"),
+    "pull": Message("From a pull request"),
 }
 
 

@@ -10,6 +10,7 @@ from typing import Any, Literal
 from blindspot.core import log
 from blindspot.core.errors import BlindspotError
 from blindspot.core.events import Emit
+from blindspot.core.messages import Message
 from blindspot.core.progress import Progress
 from blindspot.examples.replay import replay
 from blindspot.service import reviews, stored
@@ -150,4 +151,7 @@ async def _outcome(work: Coroutine[Any, Any, Any], cancel: threading.Event) -> t
         return None, str(error)
     except Exception as error:  # A page would otherwise wait for this for ever.
         log.crash(error)
-        return None, f"Blindspot failed unexpectedly ({type(error).__name__}); the log says where."
+        return None, Message(
+            "Blindspot failed unexpectedly ({error}); the log says where.",
+            error=type(error).__name__,
+        )

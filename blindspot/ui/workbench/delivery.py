@@ -17,6 +17,7 @@ import streamlit as st
 
 from blindspot.core import log
 from blindspot.core.errors import BlindspotError
+from blindspot.core.messages import Message
 from blindspot.core.words import Words
 from blindspot.triage.review import Review
 from blindspot.ui import memory
@@ -99,7 +100,10 @@ def _carry_out(name: str, action: Action, edit: Edit, t: Words) -> Outcome:
     except Exception as error:  # With no outcome, it would hold up every later action.
         log.crash(error)
         outcome.error = BlindspotError(
-            f"Blindspot failed unexpectedly ({type(error).__name__}); the log says where."
+            Message(
+                "Blindspot failed unexpectedly ({error}); the log says where.",
+                error=type(error).__name__,
+            )
         )
     if action.state.edit != edit:
         outcome.splices = splices(edit.text, action.state.text)

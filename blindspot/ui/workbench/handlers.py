@@ -11,6 +11,7 @@ from typing import Any
 
 from blindspot.core.errors import BlindspotError
 from blindspot.core.events import Emit
+from blindspot.core.messages import Message
 from blindspot.core.paths import path_in_repository
 from blindspot.core.report import SEVERITIES, Acceptance, Finding, Severity, Wording, by_id
 from blindspot.core.settings import Settings
@@ -186,10 +187,12 @@ def terms(action: Action, t: Words) -> str:
             date.fromisoformat(action.fields["look_again"]) if action.fields["look_again"] else None
         )
     except ValueError:
-        raise BlindspotError("That is not a date; write it as YYYY-MM-DD.") from None
+        raise BlindspotError(Message("That is not a date; write it as YYYY-MM-DD.")) from None
     given = Acceptance.model_validate(action.fields | {"look_again": when})
     if action.finding.triage.state != "accepted":  # Saving as one moves on must decide nothing.
-        raise BlindspotError("That finding is no longer accepted; accept it to keep these terms.")
+        raise BlindspotError(
+            Message("That finding is no longer accepted; accept it to keep these terms.")
+        )
     action.review = decisions.accept(action.review, action.id, given)
     if action.value != "record":
         return t("Saved.")
@@ -202,7 +205,7 @@ def reply(action: Action, t: Words) -> None:
     review, settings, text = action.review, action.settings_for("reply"), action.fields["reply"]
     if action.is_asking("reply") and text != action.state.replies[action.id]:
         raise BlindspotError(
-            "The model is still answering your last reply; send this one when it has."
+            Message("The model is still answering your last reply; send this one when it has.")
         )
     action.state.replies[action.id] = text
     action.ask("reply", lambda emit: advice.reply(review, action.id, text, settings, emit))
@@ -235,7 +238,7 @@ def drop(action: Action, t: Words) -> None:
 def apply(action: Action, t: Words) -> str:
     question = action.state.questions.get(("suggest", action.id))
     if not (question and question.result):
-        raise BlindspotError("That wording is no longer on offer; ask for it again.")
+        raise BlindspotError(Message("That wording is no longer on offer; ask for it again."))
     action.state.change(applied(action.state.text, question.result.changes))
     del action.state.questions["suggest", action.id]
     return t("The wording is in the draft. Review again to see whether it fixes the finding.")
@@ -269,7 +272,7 @@ def load(action: Action, t: Words) -> None:
     """Takes the file's text. It asks first if that would replace words that are stored nowhere."""
     review, state = action.review, action.state
     if (text := revising.text_on_disk(review)) is None:
-        raise BlindspotError("This draft has no text file any more; download it instead.")
+        raise BlindspotError(Message("This draft has no text file any more; download it instead."))
     was_in_the_file = digest(state.text) == state.edit.base
     if action.value == "replace" or was_in_the_file or state.text in (review.draft, text):
         state.change(text, digest(text))

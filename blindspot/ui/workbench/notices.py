@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 from blindspot.core.errors import BlindspotError
+from blindspot.core.messages import Message
 from blindspot.core.settings import Settings
 from blindspot.service import recipients
 from blindspot.triage.review import Review
@@ -38,6 +39,8 @@ def check(kind: str, marks: dict[str, str], review: Review, settings: Settings) 
     """Raises unless the notice that the page showed is still true, as Settings may have changed."""
     if _KINDS[kind](review, settings).mark != marks.get(kind):
         raise BlindspotError(
-            "Nothing was sent, because what would be sent, or to whom, has changed. "
-            "Read the notice, then press the button again."
+            Message(
+                "Nothing was sent, because what would be sent, or to whom, has changed. Read the "
+                "notice, then press the button again."
+            )
         )

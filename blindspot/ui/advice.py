@@ -1,0 +1,1 @@
+IN_DASHBOARD: dict[str, str] = {}
