@@ -27,13 +27,19 @@ def _labels(t: Words) -> dict[str, str]:
     }
 
 
-_BOTH = Words("en"), Words("ja")
-_FIELDS = {label.lower(): name for t in _BOTH for name, label in _labels(t).items()}
-_SEVERITIES: dict[str, Severity | None] = {
-    **{t.label(severity).lower(): severity for t in _BOTH for severity in SEVERITIES},
-    **{t("Not rated").lower(): None for t in _BOTH},
+# The labels that are read, in both languages. Drafts hold them, so they outlive any translation.
+_FIELDS = {
+    **dict.fromkeys(("reason", "理由"), "reason"),
+    **dict.fromkeys(("owner", "担当"), "owner"),
+    **dict.fromkeys(("look again", "見直し日"), "look_again"),
+    **dict.fromkeys(("early warning", "早期の兆候"), "warning_sign"),
 }
-_LEADS = "|".join(t("Accepted risk") for t in _BOTH)
+_SEVERITIES: dict[str, Severity | None] = {
+    **{severity: severity for severity in SEVERITIES},
+    **dict(zip(("致命的", "高", "中", "低"), SEVERITIES, strict=True)),
+    **dict.fromkeys(("not rated", "未評価")),
+}
+_LEADS = "Accepted risk|受け入れたリスク"
 LEAD = re.compile(rf"\**(?:{_LEADS})\**\s?[:：]\**\s*", re.I)
 _FIELD = re.compile(rf"(?<![^\s。*])\**({'|'.join(_FIELDS)})\**\s?[:：]\**\s*", re.I)
 _RATING = re.compile(rf"\s?[(（]({'|'.join(_SEVERITIES)})[)）][.。]", re.I)
