@@ -26,7 +26,7 @@ from blindspot.models.embedded import server
 from blindspot.models.endpoint.model import Exchange
 from blindspot.pipeline import graph
 from blindspot.pipeline.plan import make_plan
-from blindspot.service.reviews import running
+from blindspot.service.running import running
 
 WAYS = ("review", "plain")
 

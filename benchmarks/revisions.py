@@ -15,7 +15,7 @@ from pathlib import Path
 
 from blindspot.core.errors import BlindspotError
 from blindspot.core.events import ignore
-from blindspot.core.report import Finding, Report
+from blindspot.core.report import Finding, Report, Triage
 from blindspot.core.settings import load_settings, parse_settings
 from blindspot.core.text import digest
 from blindspot.draft.anchors import find_quote
@@ -23,10 +23,12 @@ from blindspot.draft.model import Draft
 from blindspot.draft.reader import read_draft
 from blindspot.pipeline import graph
 from blindspot.pipeline.plan import make_plan
-from blindspot.service.reviews import running
-from blindspot.triage.carry import carry_over
-from blindspot.triage.decisions import decided
-from blindspot.triage.standing import Standing, first_standing
+from blindspot.service.running import running
+from blindspot.triage.outline import Outline
+from blindspot.triage.records import RunRecord
+from blindspot.triage.state import DocumentState, state_of
+from blindspot.triage.takeover import records_for
+from tests.states import state_after
 
 EXPECTED = {
     "fixed": "fixed",
@@ -50,7 +52,7 @@ class Revision:
     """`labels` maps each finding's name, which is its id, to its kind and its right outcome."""
 
     name: str
-    previous: Standing
+    previous: DocumentState
     draft: Draft
     report: Report
     labels: dict[str, tuple[str, str]]
@@ -78,7 +80,9 @@ def finding_of(name, given, draft):
         severity=given.get("severity", "high"),
         anchor=anchor,
     )
-    return decided(finding, "dismiss", given["dismissed"]) if "dismissed" in given else finding
+    if "dismissed" in given:
+        return finding.but(triage=Triage(state="dismissed", reason=given["dismissed"], by="person"))
+    return finding
 
 
 def report_of(findings, draft):
@@ -100,7 +104,7 @@ def report_of(findings, draft):
 
 def revisions_of(name, case):
     original, earlier = read_draft(case["draft"]), case["earlier"]
-    previous = first_standing(report_of(earlier, original), original)
+    previous = state_after(report_of(earlier, original), original)
     for number, revision in enumerate(case["revisions"], 1):
         text, raised = case["draft"], revision["raised"]
         kinds = {
@@ -144,8 +148,9 @@ async def measure(revision, settings):
         return [], " ".join(warnings) or "No reason was given."
     for warning in warnings:
         print(f"{revision.name}: {warning}", file=sys.stderr)
-    standing = carry_over(revision.previous, revision.report, links, revision.draft)
-    seen = outcomes(standing.report, {finding.id for finding in revision.report.findings})
+    record = RunRecord(report=revision.report, outline=Outline.of(revision.draft), links=links)
+    state = state_of([*records_for(revision.previous), record])
+    seen = outcomes(state.report, {finding.id for finding in revision.report.findings})
     return [
         Result(f"{revision.name}/{key}", kind, expected, seen.get(key, "vanished"))
         for key, (kind, expected) in revision.labels.items()

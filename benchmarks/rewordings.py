@@ -13,8 +13,8 @@ from blindspot.core.text import digest
 from blindspot.draft.reader import read_draft
 from blindspot.pipeline import graph
 from blindspot.pipeline.plan import make_plan
-from blindspot.service.reviews import running
-from blindspot.triage.standing import first_standing
+from blindspot.service.running import running
+from tests.states import state_after
 from tests.test_markdown import report_saying
 
 FOLDER = Path(__file__).with_name("rewordings_drafts")
@@ -43,7 +43,7 @@ def main():
         random.Random(name).shuffle(new)
         plan = make_plan(draft, load_settings())
         with running(plan, ignore) as (run, warnings):
-            previous = first_standing(report_of(earlier), draft)
+            previous = state_after(report_of(earlier), draft)
             links = asyncio.run(graph.compare(run, previous, report_of(new)))
         caught = sum(links.repeats.get(digest(b)) == digest(a) for a, b in case["pairs"])
         hidden = sum(digest(text) in links.repeats for text in case["others"])

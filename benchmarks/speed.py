@@ -27,6 +27,7 @@ from blindspot.examples.library import latest_of
 from blindspot.service import reviews
 from blindspot.store.database import open_history
 from blindspot.triage.review import new_id
+from blindspot.triage.takeover import records_for
 from tests.browser import chromium, dashboard, new_page, rows
 from tests.mock_endpoint import DRAFT, OBJECTIONS, SCENARIOS, MockEndpoint, stream, verdict
 
@@ -106,9 +107,7 @@ def documents(example):
             context, decision = (" ".join(generator.choices(vocabulary, k=250)) for _ in range(2))
             parts = f"# Title {number % 50}", template, context, "## Decision", decision
             texts[key := str(number)] = "\n\n".join(parts)
-            history.put(
-                example.but(id=new_id(), draft=texts[key], report=example.report.but(key=key))
-            )
+            history.save(example.but(id=new_id(), key=key, draft=texts[key]), records_for(example))
             history.index(key, read_draft(texts[key]), f"/repo{number}/{number % 100}.md", number)
     times, right = [], 0
     for key in generator.sample(list(texts), 50):

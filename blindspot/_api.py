@@ -29,7 +29,7 @@ async def areview(
     not raise: see the report's `status`.
     """
     from blindspot.draft.reader import read_draft
-    from blindspot.service.reviews import review_unstored
+    from blindspot.service.running import review_unstored
 
     if not isinstance(text, str):
         raise BlindspotError(

@@ -14,15 +14,14 @@ import pytest
 from pydantic import BaseModel
 
 from blindspot.core.constitution import constitution
-from blindspot.core.report import Wording, by_id, put_aside
+from blindspot.core.report import Report, Wording, by_id, put_aside
 from blindspot.core.words import LABELS
 from blindspot.draft.exclusions import REPORT_END, REPORT_START
 from blindspot.export.carried import Entry, read_entries
 from blindspot.export.markdown import _SIZES, Section, block, to_markdown
 from blindspot.github.block import render as render_blocks
-from blindspot.triage.decisions import last_number
 from blindspot.triage.review import Review
-from blindspot.triage.standing import Standing
+from blindspot.triage.state import DocumentState
 from tests.test_markdown import PIECES, render, report_saying
 
 
@@ -121,11 +120,11 @@ def test_a_block_that_is_read_back_gives_the_same_block_and_decisions(seed):
     assert [(f.number, f.title[:150], f.triage.state) for f in theirs.findings] == [
         (f.number, f.title.replace("\r", "")[:150], f.triage.state) for f in ours.findings
     ]
-    assert last_number(theirs) == last_number(ours)
+    assert entries["adr/1.md"].last_number == review.last_number
 
 
 def test_a_shortened_block_that_is_read_back_stays_the_same():
-    blocks = render_blocks({"adr/1.md": Standing(report=report_saying("<@&" * 100, 16))}, {})
+    blocks = render_blocks({"adr/1.md": DocumentState(report=report_saying("<@&" * 100, 16))}, {})
     assert "shortened" in blocks[0] and len(blocks[0]) <= 60_000 and not hidden_words(blocks[0])
     assert render_blocks(read_entries(blocks[0]), {}) == blocks
 
@@ -136,16 +135,17 @@ def test_an_older_state_is_read_whole_and_loses_its_hidden_words_when_rewritten(
     original = Wording(title="Unsaid title", evidence="Unsaid cause", suggested_action="")
     findings[0] = findings[0].but(anchor=None, former_quote="Unsaid sentence", original=original)
     aside = [put_aside(withdrawn.but(title="Unsaid worry"), "withdrawn")]
-    old = Standing(report=report.but(key="Unsaid key", findings=findings, set_aside=aside))
+    old = DocumentState(report=report.but(key="Unsaid key", findings=findings, set_aside=aside))
     state = json.dumps({"version": 2, "drafts": {"adr/1.md": old.model_dump(mode="json")}})
     packed = base64.b64encode(zlib.compress(state.encode())).decode()
     entries = read_entries(f"{REPORT_START}\n<!-- blindspot:state {packed} -->\n{REPORT_END}")
-    assert entries == {"adr/1.md": Standing.model_validate(old.model_dump())}
+    assert entries["adr/1.md"].report == Report.model_validate(old.report.model_dump())
 
     (markdown,) = render_blocks(entries, {})
     assert "Unsaid" not in markdown + str(states_in(markdown))
     new = read_entries(markdown)["adr/1.md"].report
-    assert "Reworded by a person" in markdown and last_number(new) == 5
+    assert "Reworded by a person" in markdown
+    assert read_entries(markdown)["adr/1.md"].last_number == 5
     for before in findings:
         after = by_id(new)[before.id]
         assert (after.evidence, after.references) == (before.evidence, before.references)

@@ -183,8 +183,15 @@ def test_short_drafts_from_one_template_are_not_joined(triaged, dismissed):
 
 def test_a_copy_does_not_take_the_document(triaged, dismissed):
     triaged("adr/0001-a.md", DRAFT)
-    assert dismissed(write("adr/0001-b.md", DRAFT.replace("one virtual", "a virtual new"))) == [1]
-    assert dismissed("adr") == [1, 0]
+    assert dismissed(write("copy/0001-a.md", DRAFT.replace("one virtual", "a virtual new"))) == [1]
+    assert stored.search()[0].revision == 2 and dismissed("adr") == [1]
+
+
+@pytest.mark.parametrize("twin", [DRAFT, DRAFT.replace("one virtual", "a virtual new")])
+def test_two_files_in_one_log_are_two_documents(triaged, dismissed, twin):
+    triaged("adr/2023-07-18-front.md", DRAFT)
+    assert dismissed(write("adr/2023-07-19-back.md", twin)) == [0]
+    assert dismissed("adr/2023-07-18-front.md") == [1] and dismissed("adr") == [1, 0]
 
 
 def test_an_old_copy_does_not_overtake_an_edit(triaged, cli):

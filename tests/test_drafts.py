@@ -16,7 +16,7 @@ from blindspot.draft.reader import read_draft
 from blindspot.draft.substance import require_substance
 from blindspot.export.markdown import to_markdown
 from blindspot.pipeline.plan import make_plan
-from blindspot.triage.standing import Standing
+from blindspot.triage.state import DocumentState
 from tests.conftest import ROOT
 from tests.mock_endpoint import DRAFT
 
@@ -142,7 +142,9 @@ def test_japanese_throughout(endpoint):
     assert find_quote(draft, "その商品のキーを削除する").line == 22
     assert similarity("返金の自動承認が悪用される", "自動承認される返金を悪用できる") > 0.8
     report = review(JAPANESE)
-    assert "決めるのは人です" in to_markdown(Standing(report=report)) and report.language == "ja"
+    assert (
+        "決めるのは人です" in to_markdown(DocumentState(report=report)) and report.language == "ja"
+    )
     assert "Japanese" in endpoint.calls[0].prompt
     assert "granite" in make_plan(draft, Settings(local_model="SmolLM3-3B")).cautions[0]
 

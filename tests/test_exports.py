@@ -12,7 +12,7 @@ from blindspot.core.report import by_id
 from blindspot.core.text import one_line
 from blindspot.export.formats import FORMATS, render_chosen
 from blindspot.service import decisions
-from blindspot.triage.standing import Standing
+from blindspot.triage.state import DocumentState
 from tests.mock_endpoint import DRAFT, error
 from tests.test_markdown import hostile, report_saying
 from tests.test_revisions import run
@@ -23,7 +23,7 @@ SARIF = jsonschema.Draft4Validator(
 
 
 def export(name, report, path="docs/adr/0001 キュー.md"):
-    return FORMATS[name].render([(path, Standing(report=report))])
+    return FORMATS[name].render([(path, DocumentState(report=report))])
 
 
 @given(hostile.map("{}.".format))

@@ -23,7 +23,7 @@ from blindspot.core.text import one_line
 from blindspot.draft.exclusions import REPORT_END, REPORT_START
 from blindspot.draft.reader import read_draft
 from blindspot.export import markdown as export
-from blindspot.triage.standing import Standing
+from blindspot.triage.state import DocumentState
 from tests.mock_endpoint import DRAFT
 
 PIECES = [
@@ -56,7 +56,7 @@ hostile = st.lists(st.sampled_from(PIECES) | st.text(max_size=4), max_size=8).ma
 
 
 def to_markdown(report, shown=None):
-    return export.to_markdown(Standing(report=report), "", shown)
+    return export.to_markdown(DocumentState(report=report), "", shown)
 
 
 def report_saying(text, count=4, status="complete"):

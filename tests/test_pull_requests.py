@@ -14,7 +14,7 @@ from blindspot.draft.exclusions import REPORT_END, REPORT_START
 from blindspot.export.carried import read_entries
 from blindspot.github import block
 from blindspot.service import stored
-from blindspot.triage.standing import Standing
+from blindspot.triage.state import DocumentState
 from tests.conftest import titles
 from tests.mock_endpoint import DRAFT, error, respond
 from tests.mock_github import MockGitHub
@@ -117,12 +117,12 @@ def test_a_state_edited_into_nonsense_holds_nothing():
     report = report_saying("x")
     twice = report.but(set_aside=[put_aside(report.findings[0].but(number=1), "generic")])
     for edited in (report.but(status="skipped"), twice):
-        assert not read_entries(block.render({PATH: Standing(report=edited)}, {})[0])
+        assert not read_entries(block.render({PATH: DocumentState(report=edited)}, {})[0])
 
 
 @given(hostile)
 def test_state_round_trips_whatever_it_says(text):
-    blocks = block.render({f"adr/{text}": Standing(report=report_saying(text))}, {})
+    blocks = block.render({f"adr/{text}": DocumentState(report=report_saying(text))}, {})
     (entry,) = read_entries(blocks[0]).values()
     assert titles(entry.report.findings) == [printable(f"T{text}")] * 4
 
@@ -241,15 +241,15 @@ def test_a_colleague_takes_the_triage_in_and_a_conflict_changes_nothing(
     draft_file.with_name("pasted.md").write_text(github.body)
     for taken in (1, 0):
         out = cli("import", draft_file, "--report", "pasted.md")[1]
-        assert f"taken in: {taken}" in out and "finding 2: yours stands, Medium, Accepted" in out
+        assert f"taken in: {taken}" in out and "finding 2: yours stands, Accepted" in out
     review = stored.review_of(DRAFT)[0]
     assert [(f.triage.state, f.triage.by) for f in review.report.findings] == [
         ("dismissed", "pull_request"),
         ("accepted", "person"),
         ("dismissed", "pull_request"),
     ]
-    log = [entry.action for entry in stored.decisions(review.report.key)]
-    assert log == ["import", "accept", "conflict", "import"]
+    log = [entry.action for entry in stored.log(review.report.key)]
+    assert [one for one in log if one != "add"] == ["dismiss", "accept", "conflict", "dismiss"]
     assert "Open" in cli("decide", draft_file, 2, "undo")[1]
     assert "Open" in cli("decide", draft_file, 3, "undo")[1]
     assert titles(stored.review_of(DRAFT)[0].report.findings) == titles(review.report.findings)
@@ -285,3 +285,59 @@ def test_a_write_is_not_repeated_on_another_host(cli, github):
     with MockGitHub({}) as other:
         github.writes_go_to = other.origin
         assert cli("pr", "acme/old", 7)[0] == 2 and other.writes == 0
+
+
+def test_a_draft_that_leaves_and_returns_keeps_its_dismissals(pr, github):
+    pr()
+    github.body = github.body.replace("- [ ]", "- [x]", 1)
+    github.files = {"README.md": "Nothing."}
+    pr()
+    assert "No draft is changed" in github.body and "no expiry" not in github.body
+    assert "- [ ]" not in github.body and pr()[0] == 0
+    github.files = {PATH: DRAFT}
+    pr()
+    assert (github.body.count("- [x]"), github.body.count("- [ ]")) == (1, 2)
+    assert "has left" not in github.body and "Keys never expire" in github.body
+
+
+@pytest.fixture
+def colleague(cli, draft_file, monkeypatch, home, endpoint):
+    """Takes my report in on another machine, decides there, and gives me theirs to import."""
+
+    def exchange(*decision):
+        draft_file.with_name("mine.md").write_text(cli("show", draft_file)[1])
+        with monkeypatch.context() as there:
+            there.setenv("BLINDSPOT_HOME", f"{home}-2")
+            cli("import", draft_file, "--report", "mine.md")
+            assert cli("decide", draft_file, *decision)[0] == 0
+            draft_file.with_name("theirs.md").write_text(cli("show", draft_file)[1])
+        return cli("import", draft_file, "--report", "theirs.md")[1]
+
+    cli("review", draft_file)
+    return exchange
+
+
+@pytest.mark.parametrize("decision", ["reopen", "undo"])
+def test_a_colleague_who_reopens_my_dismissal_is_a_conflict(cli, draft_file, colleague, decision):
+    cli("decide", draft_file, 1, "dismiss", "--reason", "RAM")
+    assert "finding 1: yours stands, Dismissed (RAM). Theirs is Open." in colleague(1, decision)
+    assert [entry.action for entry in stored.log(stored.search()[0].key)] == ["dismiss", "conflict"]
+
+
+def test_an_import_names_each_difference(cli, draft_file, colleague):
+    cli("decide", draft_file, 1, "accept", "--owner", "Ann")
+    told = colleague(1, "accept", "--owner", "Bo")
+    assert "yours stands, Accepted (Owner: Ann). Theirs is Accepted (Owner: Bo)." in told
+    assert "Finding 2 is now Fixed. It was Open." in colleague(2, "fixed")
+
+
+@pytest.mark.parametrize("given", [True, False])
+def test_a_report_is_imported_after_its_draft_has_grown_and_a_second_time(
+    pr, github, cli, draft_file, given
+):
+    pr()
+    draft_file.with_name("pasted.md").write_text(github.body.replace("- [ ]", "- [x]", 1))
+    draft_file.write_text(DRAFT + "".join(f"\nA further thought, the {n}th.\n" for n in range(7)))
+    assert "taken in: 1" in cli("import", draft_file, "--report", "pasted.md")[1]
+    assert "taken in: 0" in cli("import", *[draft_file][:given], "--report", "pasted.md")[1]
+    assert len(stored.search()) == 1

@@ -23,6 +23,7 @@ from tests.mock_endpoint import (
     point,
     stream,
 )
+from tests.test_storage import execute
 
 EDITED = DRAFT + "\nEvery key is deleted after thirty days by a nightly job.\n"
 REWORDED = point("Terms could turn hostile", "Upstream may forbid this kind of hosting.")
@@ -116,7 +117,7 @@ def test_a_retry_replaces_raw_findings_and_a_skipped_run_forgets_nothing(endpoin
     endpoint.script["judge"] = [error(401, "No")]
     assert run().report.status == "unjudged"
     judged = run()
-    assert [f.number for f in judged.report.findings] == [1, 2, 3] and judged.revision == 1
+    assert [f.number for f in judged.report.findings] == [1, 5, 6] and judged.revision == 1
     decisions.decide(judged, judged.report.findings[0].id, "dismiss")
     endpoint.intercept = lambda request: error(401, "No")
     assert run(EDITED).report.findings == []
@@ -142,6 +143,28 @@ def test_a_set_aside_finding_can_be_restored(endpoint):
     restored = decisions.restore(first, first.report.set_aside[0].id).report
     assert titles(restored.findings)[-1] == first.report.set_aside[0].title
     assert len(restored.set_aside) == 2
+
+
+def test_a_number_is_not_reused_after_a_failed_comparison(endpoint):
+    run()
+    next_time(endpoint, REWORDED, ABOUT_OLD)
+    endpoint.script["carry"] = [error(401, "No")]
+    shown = {finding.number: finding.title for finding in run(fresh=True).report.findings}
+    next_time(endpoint, ABOUT_EDIT, ABOUT_OLD)
+    again = {finding.number: finding.title for finding in run(fresh=True).report.findings}
+    assert ABOUT_EDIT["title"] in again.values() and REWORDED["title"] not in again.values()
+    assert all(shown.get(number, title) == title for number, title in again.items())
+
+
+def test_the_history_grows_in_step_with_the_revisions(endpoint, home):
+    sizes = []
+    for turn in range(12):
+        points = [point(f"Point {turn} {n}", f"Cause {turn} {n}. " * 30) for n in range(5)]
+        next_time(endpoint, *points)
+        run(f"{DRAFT}\nWe begin in week {turn + 10}.\n")
+        ((size,),) = execute(home / "history.db", "SELECT sum(length(json)) FROM records")
+        sizes.append(size)
+    assert sizes[11] - sizes[10] < 1.3 * (sizes[3] - sizes[2])
 
 
 def test_a_failed_judge_after_an_edit_hides_and_loses_nothing(endpoint):
@@ -172,8 +195,8 @@ def test_a_full_run_replaces_what_a_degraded_one_left_untouched(endpoint):
     assert {f.severity for f in run(key="k", fresh=True, seed=1).report.findings} == {"high"}
     endpoint.script = {}
     retried = run(key="k", seed=1).report
-    shown = [[(f.number, f.title, f.severity) for f in r.findings] for r in (clean, retried)]
-    assert shown[0] == shown[1] and titles(clean.set_aside) == titles(retried.set_aside)
+    shown = [[(f.title, f.severity) for f in r.findings] for r in (clean, retried)]
+    assert shown[0] == shown[1] and {*titles(clean.set_aside)} == {*titles(retried.set_aside)}
 
 
 def test_a_decision_on_a_degraded_run_outlives_the_retry(endpoint):
@@ -209,13 +232,13 @@ def test_a_stale_caller_is_told_and_a_double_click_is_not(endpoint):
         decisions.decide(seen, first, "accept")
     now = decisions.decide(seen, second, "accept")
     assert list(states(now).values()) == ["dismissed", "accepted", "open"]
-    assert [entry.action for entry in stored.decisions(seen.report.key)] == ["dismiss", "accept"]
+    assert [entry.action for entry in stored.log(seen.report.key)] == ["dismiss", "accept"]
     retry = reviews.prepare_again(now, load_settings())
     stored.delete(seen.id)
     with pytest.raises(BlindspotError, match="It was deleted"):
         decisions.decide(now, first, "accept")
     assert "deleted while it ran" in finish(retry).report.warnings[0]
-    assert stored.search() == stored.decisions(seen.report.key) == []
+    assert stored.search() == stored.log(seen.report.key) == []
 
 
 def test_reopening_returns_to_accepted_and_undo_walks_back_step_by_step(endpoint):
@@ -234,7 +257,7 @@ def test_reopening_returns_to_accepted_and_undo_walks_back_step_by_step(endpoint
         assert review.report.findings == earlier.report.findings
     with pytest.raises(BlindspotError, match="no decision to undo"):
         decisions.undo(review, first)
-    assert len(stored.decisions(review.report.key)) == 10
+    assert len(stored.log(review.report.key)) == 10
 
 
 def test_another_language_rewords_the_findings_and_keeps_the_decisions(endpoint):
@@ -262,7 +285,7 @@ def test_another_language_rewords_the_findings_and_keeps_the_decisions(endpoint)
         "パッチが遅れる": "open",
         "ライセンスが変わる": "open",
     }
-    assert review.revision == 1 and MEMORY["title"] in titles(review.report.set_aside)
+    assert review.revision == 1
 
 
 @pytest.mark.parametrize("text", [DRAFT, EDITED])

@@ -239,3 +239,50 @@ def test_risks_lists_each_once_with_what_is_due_first(endpoint, cli, draft_file)
     assert rows[1]["owner"] == "'=Bo|b"
     Path("other.md").write_text(f"# Other\n\n## Decision\n\n{BODY}\n")  # A colleague took it out.
     assert listed() == both[1:] and cli("risks", "nowhere")[0] == 2
+
+
+def accepted_and_written():
+    first = run()
+    key = first.report.findings[0].id
+    review = decisions.accept(first, key, TERMS)
+    return review, key, revising.with_risk(review, key, DRAFT)
+
+
+@pytest.mark.parametrize(("decision", "state"), [("fixed", "addressed"), ("reopen", "open")])
+def test_a_decision_made_after_writing_the_entry_stands(endpoint, decision, state):
+    review, key, text = accepted_and_written()
+    decisions.decide(review, key, decision)
+    assert by_id(run(text).report)[key].triage.state == state
+
+
+@pytest.mark.parametrize("reviewed", [False, True])
+def test_a_reworded_or_rerated_finding_keeps_its_one_entry(endpoint, reviewed):
+    review, key, text = accepted_and_written()
+    review = run(text) if reviewed else review
+    for title in ("Memory runs out", "RAM is finite"):
+        words = Wording(title=title, evidence=f"{title} in time.", suggested_action="")
+        review = decisions.rate(decisions.reword(review, key, words), key, "low")
+        text = revising.with_risk(review, key, text)
+    assert [(entry.title, entry.severity) for entry in entries(text)] == [("RAM is finite", "low")]
+    assert len(run(text).report.findings) == 3
+
+
+@pytest.mark.parametrize("reviewed", [False, True])
+def test_an_entry_that_is_edited_by_hand_updates_its_finding(endpoint, reviewed):
+    _, key, text = accepted_and_written()
+    if reviewed:
+        run(text)
+    report = run(text.replace("Memory fills up (High)", "The store overflows (Low)")).report
+    finding = by_id(report)[key]
+    assert (finding.title, finding.severity) == ("The store overflows", "low")
+    assert finding.triage.by == "person" and len(report.findings) == 3
+
+
+@pytest.mark.parametrize("recorded", [False, True])
+def test_a_risk_of_a_superseded_decision_is_not_due(endpoint, cli, draft_file, recorded):
+    cli("review", draft_file)
+    cli("decide", draft_file, 1, "accept", "--look-again", "2020-01-02")
+    text = written(DRAFT, risk()) if recorded else DRAFT
+    for status, due in [("Accepted", True), ("Superseded by ADR 12", False)]:
+        draft_file.write_text(text.replace("## Context", f"## Status\n\n{status}\n\n## Context"))
+        assert [row["due"] for row in json.loads(cli("risks", ".", "--format", "json")[1])] == [due]

@@ -15,7 +15,7 @@ from blindspot.models import choice
 from blindspot.models.endpoint import connection
 from blindspot.pipeline import activity
 from blindspot.pipeline.plan import make_plan
-from blindspot.service.reviews import review_unstored
+from blindspot.service.running import review_unstored
 from tests.mock_endpoint import DRAFT, MockEndpoint, error, keep_alive, silent, stream
 
 

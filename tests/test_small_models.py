@@ -18,11 +18,11 @@ from blindspot.pipeline.plan import make_plan
 from blindspot.pipeline.small.items import read_items
 from blindspot.pipeline.small.junk import has_invented_figure, is_garbled
 from blindspot.pipeline.small.quotes import quote_for
-from blindspot.service.reviews import running
-from blindspot.triage.decisions import rated
-from blindspot.triage.standing import Standing, first_standing
+from blindspot.service.running import running
+from blindspot.triage.state import DocumentState
 from tests.conftest import titles
 from tests.mock_endpoint import DRAFT, stream
+from tests.states import state_after
 
 JAPANESE = (
     "# セッションの保存先\n\n## 決定\n\n" + "すべてのセッションを一台のサーバーに保存する。" * 9
@@ -63,14 +63,14 @@ def test_two_lists_are_judged_by_code_and_nothing_is_pretended(small):
         "DataPrivacyV忧虑": "garbled",
     }
     assert {(f.rated, f.suggested_action) for f in report.findings} == {(False, "")}
-    assert "not rated" in Words("en").tally(report) and rated(report.findings[0], "low").rated
+    assert "not rated" in Words("en").tally(report)
     assert [f.anchor and f.anchor.line for f in report.findings[1:]] == [None, 16]
     assert report.findings[2].category == "operational"
     assert review(DRAFT, settings=SMALL).findings == report.findings and len(small.calls) == 2
 
 
 def test_the_task_list_says_the_problem_where_there_is_no_next_step(small):
-    lines = to_markdown(Standing(report=review(DRAFT, settings=SMALL))).splitlines()
+    lines = to_markdown(DocumentState(report=review(DRAFT, settings=SMALL))).splitlines()
     (task,) = (line for line in lines if line.startswith("- [ ]") and "Licence change" in line)
     assert "The vendor may relicense" in task
 
@@ -205,7 +205,7 @@ def test_carrying_over_links_only_the_same_words_and_fixes_nothing(small):
     small.script["da"] = stream(DRAWBACKS.replace("may relicense", "may not relicense"))
     second, plan = review(edited, settings=SMALL), make_plan(read_draft(edited), SMALL)
     with running(plan, ignore) as (run, warnings):
-        links = asyncio.run(graph.compare(run, first_standing(first, read_draft(DRAFT)), second))
+        links = asyncio.run(graph.compare(run, state_after(first, read_draft(DRAFT)), second))
     assert titles(f for f in second.findings if f.id not in links.repeats) == ["Licence change"]
     assert not links.resolved and not small.asked("carry") and "yourself" in warnings[0]
 

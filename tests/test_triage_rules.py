@@ -1,5 +1,6 @@
 """The rules of docs/documents.md hold after any sequence of edits, runs and decisions."""
 
+import asyncio
 import re
 from datetime import date
 from itertools import count
@@ -14,6 +15,7 @@ from hypothesis.stateful import (
     run_state_machine_as_test,
 )
 
+from blindspot.core.events import ignore
 from blindspot.core.report import (
     SEVERITIES,
     NodeResult,
@@ -21,17 +23,21 @@ from blindspot.core.report import (
     Wording,
     by_id,
     first_to_read,
+    is_accepted,
     is_open,
     is_serious,
-    is_undecided,
 )
+from blindspot.core.settings import Settings, load_settings
 from blindspot.core.words import Words
 from blindspot.draft.reader import read_draft
 from blindspot.draft.risk_entries import read_entries
+from blindspot.export.carried import read_entries as read_report
+from blindspot.export.markdown import to_markdown
 from blindspot.export.state import state_contract
 from blindspot.pipeline.run import Outcome, Run
-from blindspot.service import decisions, revising, stored
-from blindspot.triage.decisions import position, undoable
+from blindspot.service import decisions, imports, revising, stored
+from blindspot.service.running import review_unstored
+from blindspot.triage.records import Coverage
 from tests.mock_endpoint import DRAFT, SCENARIOS, kept, listed, node_of, point
 from tests.test_revisions import run
 
@@ -122,7 +128,7 @@ class Document(RuleBasedStateMachine):
         self.last = number + (made.report.draft_hash != was), made.report.draft_hash
         assert len(stored.revisions(self.key)) == self.last[0]  # Only an edit makes one.
         if made.report.status == "skipped":
-            assert stored.get(before.id) == before
+            assert stored.get(before.id).model_dump() == before.model_dump()
             return
         self.review, now = made, by_id(made.report)
         for part, verb, severity in batch[::2] if "pm" in failing else batch:
@@ -142,9 +148,9 @@ class Document(RuleBasedStateMachine):
                 assert new.triage.by == "person" or new.triage.resolution == "fixed"
         if old.original or not old.sources:
             assert new.title == old.title
-        if old.number and new.number != old.number:
-            assert old.id in before.provisional
-            self.numbers = {n: key for n, key in self.numbers.items() if key != old.id}
+        assert old.number in (0, new.number)
+        if old.triage.state == "dismissed":
+            assert new.triage.state == "dismissed", "a dismissal was lost"
         if new.triage.state == "addressed" != old.triage.state and "Own" not in new.title:
             assert self.parts[part_of(new.title)] in ("fixed", "deleted"), "wrongly fixed"
 
@@ -156,8 +162,8 @@ class Document(RuleBasedStateMachine):
 
     @rule(at=picks, batch=batches)
     def delete_the_cause(self, at, batch):
-        old, complete = self.pick(at), self.review.baseline is None and self.review.settled
-        if "Own" in old.title or not is_undecided(old) or not complete or self.review.provisional:
+        old, whole = self.pick(at), Coverage(baseline=self.review.outline.hashes)
+        if "Own" in old.title or not is_open(old) or self.review.coverage != whole:
             return
         part = part_of(old.title)
         twins = [f for f in by_id(self.review.report).values() if f.number and part in f.title]
@@ -213,9 +219,39 @@ class Document(RuleBasedStateMachine):
 
     @rule()
     def undo(self):
-        if last := undoable(stored.decisions(self.key), self.review.report):
-            self.review = decisions.undo(self.review, last.after.id)
-            assert position(by_id(self.review.report)[last.after.id]) == position(last.before)
+        if self.review.undoable:
+            self.review = decisions.undo(self.review, self.review.undoable[-1].finding)
+
+    @rule(at=picks, verb=st.sampled_from(["accept", "dismiss", "fixed"]))
+    def decide_and_undo(self, at, verb):
+        before = self.review
+        after = decisions.decide(before, self.pick(at).id, verb, f"Reason {next(SERIAL)}")
+        self.review = decisions.undo(after, self.pick(at).id)
+        assert self.review.report == before.report
+
+    @rule(at=picks, batch=batches, pushes=st.booleans())
+    def go_through_a_pull_request(self, at, batch, pushes):
+        """The report is pasted, a box is ticked or unticked, and the result is imported."""
+        lines = to_markdown(self.review).split("\n")
+        if boxes := [n for n, line in enumerate(lines) if re.match(r"- \[[ x]\]", line)]:
+            line = lines[n := boxes[at % len(boxes)]]
+            lines[n] = f"- [{' ' if line[3] == 'x' else 'x'}{line[4:]}"
+        (theirs,) = read_report("\n".join(lines)).values()
+        if pushes:
+            MODEL.batch, MODEL.failing, ticked = batch, (), theirs
+            settings = load_settings(Settings(key=theirs.report.key))
+            theirs = asyncio.run(review_unstored(self.review.read(), settings, ignore, "", theirs))
+            for old in ticked.report.findings:
+                self.check_carried(old, by_id(theirs.report)[old.id], ticked)
+        ours = {f.id: f.triage for f in self.review.report.findings if f.triage.by == "person"}
+        source, texts = imports.pasted(to_markdown(theirs)), {"": self.review.draft}
+        imports.take(source, texts, self.key)
+        (again,) = imports.take(source, texts, self.key)
+        assert not again.added and all(one.is_conflict for one in again.differences)
+        self.review = again.review
+        for key, triage in ours.items():
+            now = by_id(self.review.report)[key].triage
+            assert (now.state, now.reason) == (triage.state, triage.reason), "it was overruled"
 
     @invariant()
     def ids_and_numbers_are_kept(self):
@@ -225,6 +261,10 @@ class Document(RuleBasedStateMachine):
         for finding in by_id(report).values():
             if finding.number:
                 assert self.numbers.setdefault(finding.number, finding.id) == finding.id
+
+    @invariant()
+    def the_state_is_what_the_records_give(self):
+        assert stored.get(self.review.id).report.findings == self.review.report.findings
 
     @invariant()
     def reasons_are_true(self):
@@ -248,10 +288,10 @@ class Document(RuleBasedStateMachine):
     @invariant()
     def there_is_one_count(self):
         report = self.review.report
-        waiting = list(filter(is_undecided, report.findings))
-        accepted = sum(map(is_open, report.findings)) - len(waiting)
+        waiting = list(filter(is_open, report.findings))
+        accepted = sum(map(is_accepted, report.findings))
         (row,) = (one for one in stored.revisions(self.key) if one.id == self.review.id)
-        assert (row.open - row.accepted, row.accepted) == (len(waiting), accepted)
+        assert (row.open, row.accepted) == (len(waiting), accepted)
         tally = Words("en").tally(report)
         assert tally.startswith(f"{len(waiting) or 'No'} ")
         assert (f" {accepted} accepted" in tally) == bool(accepted)

@@ -39,7 +39,7 @@ class Tab:
 
     def do(self, name, text=None, **more):
         edit = {"text": text or self.state.text, "base": self.state.edit.base}
-        logged = len(stored.decisions(self.review.report.key))
+        logged = len(stored.log(self.review.report.key))
         self.sent = {"do": name, "key": next(self.keys), "review": self.id, "edit": edit}
         self.sent |= {"logged": logged, **more}
         return self.repeat()

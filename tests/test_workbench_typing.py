@@ -61,7 +61,7 @@ def test_text_and_actions_outlive_the_server_and_go_with_their_document(opened, 
     )
     server.start()
     expect(page.locator(".tools .views")).to_contain_text("Open 2 Accepted 0 Closed 1")
-    assert [one.action for one in stored.decisions(stored.search()[0].key)] == ["accept", "fixed"]
+    assert [one.action for one in stored.log(stored.search()[0].key)] == ["accept", "fixed"]
     editor.press("Control+End")
     editor.press_sequentially(" Two.")
     expect(page.locator("[data-recipients=review]:visible")).to_contain_text("127.0.0.1")

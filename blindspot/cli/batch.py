@@ -10,7 +10,7 @@ from blindspot.core.errors import BlindspotError
 from blindspot.core.events import Emit, Event, NodeChanged
 from blindspot.core.report import Report, Usage
 from blindspot.models.protocol import NoModel, TooLong
-from blindspot.triage.standing import Standing
+from blindspot.triage.state import DocumentState
 
 _AT_ONCE = 4
 # Drafts go one at a time until the model has answered, or for this long, so that a wrong key is
@@ -27,14 +27,14 @@ class Batch:
     A `fault` that every draft would meet stops the run, which then ends with `exit_code`.
     """
 
-    outcomes: dict[str, Standing | str] = field(default_factory=dict)
+    outcomes: dict[str, DocumentState | str] = field(default_factory=dict)
     usage: Usage = field(default_factory=Usage)
     fault: str = ""
     exit_code: int = 0
 
-    def add(self, name: str, outcome: Standing | BlindspotError) -> str:
+    def add(self, name: str, outcome: DocumentState | BlindspotError) -> str:
         """Gives the outcome in words."""
-        if isinstance(outcome, Standing):
+        if isinstance(outcome, DocumentState):
             self.outcomes[name], report = outcome, outcome.report
             self.usage += report.usage or Usage()
             self._stop(self._lasting_fault(report), 3)
@@ -51,7 +51,9 @@ class Batch:
             self.fault, self.exit_code = fault, exit_code
 
     def _lasting_fault(self, report: Report) -> str:
-        so_far = [one.report.status for one in self.outcomes.values() if isinstance(one, Standing)]
+        so_far = [
+            one.report.status for one in self.outcomes.values() if isinstance(one, DocumentState)
+        ]
         hopeless = so_far == ["skipped"] * _FIRST_FAILURES
         faults = (node.error for node in report.nodes.values() if node.lasting or hopeless)
         return next(filter(None, faults), "")
@@ -59,7 +61,7 @@ class Batch:
 
 async def for_each(
     names: list[str],
-    review: Callable[[str, Emit], Awaitable[Standing]],
+    review: Callable[[str, Emit], Awaitable[DocumentState]],
     progress: Display,
     settled: Collection[str] = (),
 ) -> Batch:

@@ -15,7 +15,7 @@ def run(options: Namespace) -> int:
     print(f"{'ID':12}  {'DATE':10}  {'STATUS':8}  OPEN  REVISION  ACCEPTED  TITLE")
     for review in reviews:
         day = datetime.fromisoformat(review.created).astimezone().date()
-        still_open = "-" if review.status == "skipped" else review.open - review.accepted
+        still_open = "-" if review.status == "skipped" else review.open
         print(
             f"{review.id:12}  {day}  {review.status:8}  {still_open:>4}  "
             f"{review.revision:>8}  {review.accepted:>8}  {review.title or review.key}"

@@ -17,5 +17,6 @@ def run(options: Namespace) -> int:
     texts = {path_of(name): text_of(name) for name in options.drafts}
     for done in imports.take(source, texts):
         t = Words(done.review.report.language)
-        print(*map(one_line, imports.told(done, t)), t.tally(done.review.report), sep="\n")
+        lines = [done.summary(t), *done.changes(t), *done.conflicts(t), t.tally(done.review.report)]
+        print(*map(one_line, lines), sep="\n")
     return 0

@@ -26,7 +26,7 @@ from blindspot.export.overview import attention_table
 from blindspot.service import recipients, reviews
 from blindspot.service.documents import place_of
 from blindspot.service.setup import destinations
-from blindspot.triage.standing import Standing
+from blindspot.triage.state import DocumentState
 
 _REPO_HINT = (
     "The draft lies in a git repository. Add --repo to have it checked against the code, which is "
@@ -66,11 +66,11 @@ def _can_check(settings: Settings) -> bool:
 
 async def _review(
     settings: Settings, name: str, emit: Emit, beside: Collection[str] = ()
-) -> Standing:
+) -> DocumentState:
     job = await asyncio.to_thread(
         reviews.prepare, text_of(name), settings, path_of(name), beside=beside
     )
-    if other := job.perhaps and job.perhaps.report:
+    if other := job.candidate and job.candidate.report:
         message = (
             f"{name} starts a new document. If it is a revision of “{other.title or other.key}”, "
             f"review it with --key {shlex.quote(other.key)} to carry the decisions over."
@@ -114,7 +114,7 @@ def _many(arguments: list[str], settings: Settings, format_name: str) -> int:
     with display() as progress:
         batch = asyncio.run(for_each(names, review, progress))
     outcomes = batch.outcomes
-    done = {name: item for name, item in outcomes.items() if isinstance(item, Standing)}
+    done = {name: item for name, item in outcomes.items() if isinstance(item, DocumentState)}
     reports = [(name, item.report) for name, item in done.items()]
     refused = [(name, item) for name, item in outcomes.items() if isinstance(item, str)]
     if reports:

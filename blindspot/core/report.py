@@ -6,6 +6,7 @@ from typing import Any, Literal, Self, get_args
 from pydantic import BaseModel, ConfigDict, field_validator
 
 from blindspot.core.messages import Translatable
+from blindspot.core.text import one_line
 
 # The list of critics. Each is the file of that name in pipeline/critics.
 CriticName = Literal["devil_advocate", "premortem", "adjacent_domain", "fact_checker"]
@@ -129,10 +130,9 @@ class Exchange(Frozen):
 
 
 class Triage(Frozen):
-    """What people decided about a finding, and what became of it since the last revision.
+    """What was decided about a finding, as reports show it. It is derived from the log.
 
     `resolution` is `fixed` when its cause is gone, and `admitted` when the draft states the risk.
-    `entry` is a hash of its entry as an accepted risk in the draft, as that was last read.
     """
 
     state: TriageState = "open"
@@ -144,7 +144,6 @@ class Triage(Frozen):
     acceptance: Acceptance | None = None
     by: Actor | None = None
     restored: bool = False
-    entry: str = ""
 
 
 class Finding(Frozen):
@@ -251,13 +250,17 @@ def by_id(report: Report) -> dict[str, Finding]:
 
 
 def is_open(finding: Finding) -> bool:
-    """As the JSON counts and `state` mean it: an accepted risk is still there."""
-    return finding.triage.state in ("open", "accepted")
-
-
-def is_undecided(finding: Finding) -> bool:
-    """What pages and reports call open."""
+    """Whether nobody has decided on it yet. Every count of open findings means this."""
     return finding.triage.state == "open"
+
+
+def is_accepted(finding: Finding) -> bool:
+    return finding.triage.state == "accepted"
+
+
+def is_closed(finding: Finding) -> bool:
+    """Whether it is dismissed or fixed. An accepted risk is not closed: it is still there."""
+    return finding.triage.state in ("dismissed", "addressed")
 
 
 def is_serious(finding: Finding) -> bool:
@@ -271,12 +274,8 @@ def is_persons(finding: Finding) -> bool:
 
 def first_to_read(report: Report) -> Finding | None:
     """The first open finding, unless a serious one stands below a slight one."""
-    waiting = filter(is_undecided, report.findings)
+    waiting = filter(is_open, report.findings)
     return min(waiting, key=lambda f: (f.severity != "critical", not is_serious(f)), default=None)
-
-
-def with_triage(finding: Finding, **changes: object) -> Finding:
-    return finding.but(triage=finding.triage.but(**changes))
 
 
 def put_aside(finding: Finding, reason: Reason, covered_by: Anchor | None = None) -> SetAside:
@@ -298,6 +297,16 @@ def joint_support(findings: list[Finding]) -> dict[str, Any]:
 def wording_of(finding: Finding) -> str:
     """The part of a finding that states the problem."""
     return f"{finding.title}. {finding.evidence}"
+
+
+def own_words(finding: Finding) -> Wording:
+    """A finding's title, evidence and next step."""
+    return Wording(**finding.model_dump(include=set(Wording.model_fields)))
+
+
+def plain_words(finding: Finding) -> str:
+    """Its statement of the problem, without case or line breaks, for telling identical ones."""
+    return one_line(wording_of(finding)).casefold()
 
 
 def searched_text(finding: Finding) -> str:

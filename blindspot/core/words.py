@@ -4,7 +4,15 @@ from dataclasses import dataclass
 
 from blindspot.core.constitution import constitution
 from blindspot.core.messages import Message, translated
-from blindspot.core.report import Finding, Lookup, Report, is_open, is_serious, is_undecided
+from blindspot.core.report import (
+    Finding,
+    Lookup,
+    Report,
+    is_accepted,
+    is_closed,
+    is_open,
+    is_serious,
+)
 
 LABELS = {
     "critical": Message("Critical"),
@@ -202,8 +210,8 @@ class Words:
             return self("The draft was not reviewed.")
         if not report.findings:
             return self("No finding was kept. That does not prove the decision sound.")
-        waiting = list(filter(is_undecided, report.findings))
-        serious, still_there = sum(map(is_serious, waiting)), sum(map(is_open, report.findings))
+        waiting = list(filter(is_open, report.findings))
+        serious = sum(map(is_serious, waiting))
         if not waiting:
             text = self("No finding is open.")
         elif not serious and not all(finding.rated for finding in waiting):
@@ -225,8 +233,8 @@ class Words:
                 "{count} possible blind spots are open, none of them serious.", count=len(waiting)
             )
         sentences = [text]
-        if accepted := still_there - len(waiting):
+        if accepted := sum(map(is_accepted, report.findings)):
             sentences.append(self("{count} accepted.", count=accepted))
-        if closed := len(report.findings) - still_there:
+        if closed := sum(map(is_closed, report.findings)):
             sentences.append(self("{count} closed.", count=closed))
         return " ".join(sentences)

@@ -60,7 +60,7 @@ _BOLD: dict[Markup, str] = {"markdown": "**", "rst": "**", "asciidoc": "*", "pla
 
 
 @dataclass(frozen=True)
-class Entry:
+class RiskEntry:
     """`passage` is where it starts."""
 
     title: str
@@ -80,8 +80,8 @@ def name_of(title: str) -> str:
     return "".join(re.findall(r"[^\W_]", folded(title)))
 
 
-def read_entries(draft: Draft) -> list[Entry]:
-    entries: dict[str, Entry] = {}
+def read_entries(draft: Draft) -> list[RiskEntry]:
+    entries: dict[str, RiskEntry] = {}
     lines = draft.text.split("\n")
     for section in draft.sections:
         groups: list[list[Passage]] = [[]]
@@ -106,7 +106,7 @@ def _continues(last: Passage, more: Passage, lines: list[str]) -> bool:
     return more.line <= last_line(last) + wrapped and more.kind in ("text", "subitem")
 
 
-def _entry(parts: list[Passage], markup: Markup, lines: list[str]) -> Entry:
+def _entry(parts: list[Passage], markup: Markup, lines: list[str]) -> RiskEntry:
     text = parts[0].text
     for last, part in pairwise(parts):
         joint = last.text[-20:] + part.text[:1]  # Japanese has no space between sentences.
@@ -123,7 +123,7 @@ def _entry(parts: list[Passage], markup: Markup, lines: list[str]) -> Entry:
     else:  # Someone typed it.
         title = next((sentence for _, sentence in sentences(head)), "")
         title, evidence = title.rstrip(".。*"), head[len(title) :]
-    return Entry(
+    return RiskEntry(
         title.strip()[:160],
         _SEVERITIES[rating[1].lower()] if rating else None,
         evidence.strip(),
@@ -140,15 +140,15 @@ def _date(text: str) -> date | None:
     return None
 
 
-def with_entry(draft: Draft, finding: Finding) -> str:
-    """The draft's text with this accepted risk in it once. An earlier entry for it is replaced."""
+def with_entry(draft: Draft, finding: Finding, old: RiskEntry | None = None) -> str:
+    """The draft's text with this accepted risk in it, in place of `old` or one of its title."""
     known, language = read_entries(draft), draft.language
     if known:  # Their own words may have tipped a short draft into another language.
         language = "en" if known[0].passage.text.lstrip("*")[0].isascii() else "ja"
     entry = _written(finding, draft.markup, Words(language))
     names = {name_of(words.title) for words in (finding, finding.original) if words}
-    own = (one for one in known if name_of(one.title) in names or one.hash == finding.triage.entry)
-    if old := next(own, None):
+    old = old or next((one for one in known if name_of(one.title) in names), None)
+    if old:
         lines = draft.text.split("\n")
         first = lines[old.passage.line - 1]
         lead = LEAD.search(first)

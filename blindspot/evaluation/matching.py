@@ -8,7 +8,7 @@ from blindspot.evaluation.cases import BlindSpot
 from blindspot.models.protocol import Question
 from blindspot.pipeline.plan import Plan
 from blindspot.pipeline.prompts import fence, numbered
-from blindspot.service.reviews import running
+from blindspot.service.running import running
 
 # For each blind spot, the place from 1 of the first finding that matches it.
 Ranks = list[int | None]

@@ -10,7 +10,7 @@ from blindspot.core.settings import NodeSettings
 from blindspot.models.protocol import FreeText, Question
 from blindspot.pipeline import graph
 from blindspot.pipeline.plan import Plan, make_plan
-from blindspot.service.reviews import running
+from blindspot.service.running import running
 
 # These are the yardstick, so they are not in prompts/ and cannot be overridden.
 BASELINES = {

@@ -31,10 +31,12 @@ from blindspot.core.report import (
     TriageState,
 )
 from blindspot.core.text import digest, printable, shorten
-from blindspot.core.words import LABELS, Words
+from blindspot.core.words import LABELS
 from blindspot.draft.exclusions import report_spans
-from blindspot.triage.decisions import Verb, decided, last_number
-from blindspot.triage.standing import Standing, from_version_1
+from blindspot.triage.older import OldState
+from blindspot.triage.records import LogEntry
+from blindspot.triage.state import DocumentState
+from blindspot.triage.takeover import with_entries
 
 _STATE = re.compile(r"^<!-- blindspot:state ([A-Za-z0-9+/=]+) -->", re.M)
 _TICK = re.compile(r"^[-*] \[([ xX])\] .*<!-- blindspot:finding (\w+) -->", re.M)
@@ -121,7 +123,6 @@ class _Triage(Frozen):
     acceptance: _Terms | None = None
     by: Actor | None = None
     restored: bool = False
-    entry: _Hash = ""
 
 
 class _Finding(Frozen):
@@ -168,8 +169,19 @@ class _Repository(Frozen):
     files: _Texts = []
 
 
+class _Outline(Frozen):
+    hashes: list[_Hash] = []
+    lines: list[int] = []
+
+
+class _Coverage(Frozen):
+    baseline: list[_Hash] = []
+    seen_in_full: bool = True
+    provisional: list[_Hash] = []
+
+
 class Entry(Frozen):
-    """One draft's state. `last_number` is the highest that a finding of it has ever had."""
+    """One draft's state: the fields of `Report` and of `DocumentState` that may travel."""
 
     path: _Text
     key: _Hash
@@ -186,12 +198,11 @@ class Entry(Frozen):
     queries: _Texts = []
     repository: _Repository | None = None
     warnings: _Texts = []
-    passages: list[_Hash] = []
-    lines: list[int] = []
-    baseline: list[_Hash] | None = None
-    settled: bool = True
-    provisional: list[_Hash] = []
-    shortened_for: int = 0
+    outline: _Outline = _Outline()
+    coverage: _Coverage = _Coverage()
+    recorded: dict[_Hash, _Hash] = {}
+    taken_back: list[_Hash] = []
+    shortened: bool = False
 
 
 class _State(Frozen):
@@ -201,7 +212,7 @@ class _State(Frozen):
 
 class _OldState(Frozen):
     version: Literal[1, 2] = 1
-    drafts: dict[str, Standing]
+    drafts: dict[str, OldState]
 
 
 _ANY_STATE = TypeAdapter[_State | _OldState](
@@ -214,42 +225,28 @@ def published_aside(report: Report) -> list[SetAside]:
     return [one for one in report.set_aside if one.number and one.reason != "withdrawn"]
 
 
-def entry_of(standing: Standing, path: str, shown: Shown) -> Entry:
-    """What a report that has shown `shown` may carry of `standing`."""
-    report = standing.report
+def entry_of(document: DocumentState, path: str, shown: Shown) -> Entry:
+    """What a report that has shown `shown` may carry of `document`."""
+    report = document.report
     findings = [*report.findings, *published_aside(report)]
     own = {
         "path": path,
         "findings": [f.model_dump() | {"reworded": bool(f.original)} for f in findings],
-        "last_number": last_number(report),
-        "provisional": [key for key in standing.provisional if key in {f.id for f in findings}],
     }
-    fields = standing.model_dump(include=set(Entry.model_fields)) | report.model_dump() | own
+    fields = document.model_dump(include=set(Entry.model_fields)) | report.model_dump() | own
     return Entry.model_validate(fields, context=shown)
 
 
-def standing_of(entry: Entry) -> Standing:
+def state_in(entry: Entry) -> DocumentState:
     """A reworded finding has its own words as the `original`, since the model's do not travel."""
     findings = [f.model_dump() for f in entry.findings]
     findings = [f | {"original": f} if f["reworded"] else f for f in findings]
-    if entry.last_number > max((f.number for f in entry.findings), default=0):
-        findings.append(_number_holder(entry))
     lists = {
         "findings": [f for f in findings if not f["reason"]],
         "set_aside": [f for f in findings if f["reason"]],
     }
     fields = entry.model_dump()
-    return Standing.model_validate(fields | {"report": fields | lists})
-
-
-def _number_holder(entry: Entry) -> dict[str, Any]:
-    """Stands in for a withdrawn finding, so that its number is not given out again."""
-    key = _tag("withdrawn", str(entry.last_number))
-    return {
-        **{"id": key, "dedupe_group": key, "number": entry.last_number, "reason": "withdrawn"},
-        **{"title": Words(entry.language).label("withdrawn"), "evidence": ""},
-        **{"suggested_action": "", "sources": [], "category": "own", "severity": "low"},
-    }
+    return DocumentState.model_validate(fields | {"report": fields | lists})
 
 
 def state_comment(entries: list[Entry]) -> str:
@@ -262,48 +259,55 @@ def tick_comment(report: Report, finding: Finding) -> str:
     return f"<!-- blindspot:finding {_tag(hashed(report.key), hashed(finding.id))} -->"
 
 
-def read_entries(text: str) -> dict[str, Standing]:
+def read_entries(text: str) -> dict[str, DocumentState]:
     """What each report in the text holds, with its ticks applied. A damaged one holds nothing.
 
     The entries go by their drafts' paths, or by a hash where a draft had none.
     """
-    lines, entries = text.split("\n"), dict[str, Standing]()
+    lines, entries = text.split("\n"), dict[str, DocumentState]()
     for start, end in report_spans(lines)[:200]:
         if found := _STATE.search("\n".join(lines[start:end])):
             with suppress(ValueError, zlib.error):
                 data = zlib.decompressobj().decompress(base64.b64decode(found[1]), _MOST_BYTES)
-                held = _standings(_ANY_STATE.validate_json(data))
+                held = _documents(_ANY_STATE.validate_json(data))
                 entries |= {path: one for path, one in held.items() if _is_sound(one.report)}
     return with_ticks(entries, text)
 
 
-def _standings(state: _State | _OldState) -> dict[str, Standing]:
+def _documents(state: _State | _OldState) -> dict[str, DocumentState]:
     if isinstance(state, _State):
-        return {one.path or one.draft_hash[:12]: standing_of(one) for one in state.drafts}
-    if state.version == 1:
-        return {path: from_version_1(one) for path, one in state.drafts.items()}
-    return state.drafts
+        return {one.path or one.draft_hash[:12]: state_in(one) for one in state.drafts}
+    return {path: one.upgraded(state.version) for path, one in state.drafts.items()}
 
 
-def with_ticks(entries: dict[str, Standing], text: str) -> dict[str, Standing]:
+def with_ticks(entries: dict[str, DocumentState], text: str) -> dict[str, DocumentState]:
+    """The entries, with each finding dismissed or reopened as its box in `text` now says."""
     ticks = {tag: box != " " for box, tag in _TICK.findall(text)}
     result = {}
     for path, entry in entries.items():
-        key = entry.report.key
+        key, changes = entry.report.key, []
         for finding in entry.report.findings:
             dismissed = finding.triage.state == "dismissed"
             # The tags of formats 3, 2 and 1.
             tags = _tag(hashed(key), hashed(finding.id)), _tag(key, finding.id), _tag(finding.id)
             if next((ticks[tag] for tag in tags if tag in ticks), dismissed) != dismissed:
-                verb: Verb = "reopen" if dismissed else "dismiss"
-                entry = entry.with_finding(decided(finding, verb, by="pull_request"))
-        result[path] = entry
+                changes.append(_toggled(finding))
+        result[path] = with_entries(entry, changes)
     return result
+
+
+def _toggled(finding: Finding) -> LogEntry:
+    """A tick dismisses a finding. Taking it away makes the finding what it was before."""
+    entry = LogEntry(finding=finding.id, action="dismiss", by="pull_request")
+    if finding.triage.state != "dismissed":
+        return entry
+    terms = finding.triage.acceptance
+    return entry.but(action="accept", terms=terms) if terms else entry.but(action="reopen")
 
 
 def _is_sound(report: Report) -> bool:
     """Only an edit by hand makes a state that is not."""
-    ids = [finding.id for finding in (*report.findings, *report.set_aside) if finding.number]
+    ids = [finding.id for finding in (*report.findings, *report.set_aside)]
     return bool(report.nodes) and report.status != "skipped" and len(set(ids)) == len(ids)
 
 

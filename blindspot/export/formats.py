@@ -12,11 +12,11 @@ from blindspot.export.markdown import to_markdown
 from blindspot.export.paths import without_local_paths
 from blindspot.export.sarif import to_sarif
 from blindspot.export.state import state_contract
-from blindspot.triage.standing import Standing
+from blindspot.triage.state import DocumentState
 
 # Each with the path of its draft.
 Reports = list[tuple[str, Report]]
-Standings = Sequence[tuple[str, Standing]]
+States = Sequence[tuple[str, DocumentState]]
 
 
 @dataclass(frozen=True)
@@ -24,16 +24,16 @@ class Format:
     label: str
     suffix: str
     mime: str
-    render: Callable[[Standings], str]
+    render: Callable[[States], str]
 
 
-def _markdown(standings: Standings) -> str:
-    return "\n".join(to_markdown(one, "" if path == "-" else path) for path, one in standings)
+def _markdown(documents: States) -> str:
+    return "\n".join(to_markdown(one, "" if path == "-" else path) for path, one in documents)
 
 
-def _of_reports(render: Callable[[Reports], str]) -> Callable[[Standings], str]:
-    return lambda standings: render(
-        [(path, without_local_paths(one.report)) for path, one in standings]
+def _of_reports(render: Callable[[Reports], str]) -> Callable[[States], str]:
+    return lambda documents: render(
+        [(path, without_local_paths(one.report)) for path, one in documents]
     )
 
 
@@ -60,19 +60,19 @@ FORMATS = {
 }
 
 
-def render_chosen(name: str, path: str, standing: Standing, ids: Collection[str]) -> str:
+def render_chosen(name: str, path: str, document: DocumentState, ids: Collection[str]) -> str:
     """One draft's export with the findings of these ids, and no word of any other.
 
     The summary goes too, since it speaks of them all. The export says what it leaves out, and
     gives the whole review's count.
     """
-    whole, t = standing.report, Words(standing.report.language)
+    whole, t = document.report, Words(document.report.language)
     chosen = [finding for finding in whole.findings if finding.id in ids]
     if len(chosen) == len(whole.findings):
-        return FORMATS[name].render([(path, standing)])
+        return FORMATS[name].render([(path, document)])
     report = whole.but(summary="", set_aside=[])
     if name == "markdown":  # It counts the whole list itself, and leaves out the hidden state.
-        return to_markdown(standing.but(report=report), path, chosen)
+        return to_markdown(document.but(report=report), path, chosen)
     note = t(
         "Filtered: this holds and counts {shown} of {total} findings. In the whole review: {tally}",
         shown=len(chosen),
@@ -80,4 +80,4 @@ def render_chosen(name: str, path: str, standing: Standing, ids: Collection[str]
         tally=t.tally(whole),
     )
     report = report.but(findings=chosen, warnings=[*whole.warnings, note])
-    return FORMATS[name].render([(path, standing.but(report=report))])
+    return FORMATS[name].render([(path, document.but(report=report))])

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import jinja2
 
-from blindspot.core.report import ACTIONABILITIES, SEVERITIES, Report, is_undecided
+from blindspot.core.report import ACTIONABILITIES, SEVERITIES, Report, is_open
 from blindspot.core.words import HELP, STATUS_NOTES, Words
 from blindspot.export.markdown import provenance
 from blindspot.export.paths import without_local_paths
@@ -27,7 +27,7 @@ def to_html(reports: list[tuple[str, Report]]) -> str:
             Counter(
                 (f.severity, f.actionability)
                 for f in report.findings
-                if is_undecided(f) and f.rated and f.judged
+                if is_open(f) and f.rated and f.judged
             ),
         )
         for _, report in reports

@@ -11,8 +11,9 @@ from blindspot.core.report import (
     Reference,
     Report,
     SetAside,
+    is_accepted,
+    is_closed,
     is_open,
-    is_undecided,
     models_of,
 )
 from blindspot.core.text import shorten
@@ -28,7 +29,7 @@ from blindspot.export.carried import (
 )
 from blindspot.export.paths import without_local_paths
 from blindspot.export.safe import cited, line_link, safe, web_link, whole_path
-from blindspot.triage.standing import Standing
+from blindspot.triage.state import DocumentState
 
 # GitHub takes 65,536 characters for a whole description; the rest is left to its author.
 DEFAULT_LIMIT = 60_000
@@ -61,16 +62,16 @@ class Part:
 
 
 def to_markdown(
-    standing: Standing,
+    document: DocumentState,
     path: str = "",
     shown: list[Finding] | None = None,
     limit: int = DEFAULT_LIMIT,
 ) -> str:
     """`shown` is the filtered list, if there is one. Only a whole report carries its state."""
-    language = standing.report.language
+    language = document.report.language
     if ".." in path.split("/") or PureWindowsPath(path).anchor:
         path = ""  # It would name a folder outside the project.
-    part = fitted(lambda size: Section(standing, size, path).part(shown), limit, language)
+    part = fitted(lambda size: Section(document, size, path).part(shown), limit, language)
     return block([part], language)
 
 
@@ -105,13 +106,15 @@ class Section:
     There, the draft's `path` stands in the heading.
     """
 
-    def __init__(self, standing: Standing, size: Size, path: str, site: str | None = None) -> None:
-        report = without_local_paths(standing.report)
+    def __init__(
+        self, document: DocumentState, size: Size, path: str, site: str | None = None
+    ) -> None:
+        report = without_local_paths(document.report)
         self.t = t = Words(report.language)
         nodes = {name: n.but(notes=list(map(t, n.notes))) for name, n in report.nodes.items()}
         self.report = report.but(nodes=nodes)
-        shortened_for = max(standing.shortened_for, 0 if size == Size() else 1)
-        self.standing = standing.but(report=self.report, shortened_for=shortened_for)
+        shortened = document.shortened or size != Size()
+        self.document = document.but(report=self.report, shortened=shortened)
         self.size, self.path, self.site, self._shown = size, path, site, Shown()
 
     def part(self, shown: list[Finding] | None = None, notice: str = "") -> Part:
@@ -119,14 +122,14 @@ class Section:
         findings = [f for f in self.report.findings if shown is None or f in shown]
         is_whole = self.report.status != "skipped" and findings == self.report.findings
         text = self._text(findings, published_aside(self.report) if is_whole else [], notice)
-        entry = entry_of(self.standing, self.path, self._shown) if is_whole else None
-        return Part(text, entry, bool(self.standing.shortened_for))
+        entry = entry_of(self.document, self.path, self._shown) if is_whole else None
+        return Part(text, entry, self.document.shortened)
 
     def _text(self, findings: list[Finding], aside: list[SetAside], notice: str) -> str:
         report, t = self.report, self.t
-        waiting = list(filter(is_undecided, findings))
-        accepted = [f for f in findings if is_open(f) and not is_undecided(f)]
-        closed = [f for f in findings if not is_open(f)]
+        waiting = list(filter(is_open, findings))
+        accepted = list(filter(is_accepted, findings))
+        closed = list(filter(is_closed, findings))
         path = "" if self.site is None else self._shown.add(self.path)
         parts = [heading(t, self._shown.add(report.title or "", Size().title), path), notice]
         parts += self.warnings()
@@ -226,7 +229,7 @@ class Section:
             facts.append(t.label(finding.check))
         if (judged := finding.triage.judged_severity) not in (None, finding.severity):
             facts.append(t("Severity changed from {severity}", severity=t.label(judged or "")))
-        if finding.triage.change == "still_open" and is_undecided(finding):
+        if finding.triage.change == "still_open" and is_open(finding):
             facts.append(t.label("still_open"))
         head = f"**{self._name(finding)}**<br>{self._cut(finding.evidence, length)}"
         shown = (f"- {line}" for line in self._shown_by(finding))
@@ -234,14 +237,14 @@ class Section:
 
     def _shown_by(self, finding: Finding) -> Iterator[str]:
         t, length = self.t, self.size.detail
-        triage, is_task = finding.triage, is_undecided(finding) and finding in self.report.findings
+        triage, is_task = finding.triage, is_open(finding) and finding in self.report.findings
         if finding.suggested_action and not is_task:
             yield f"{t('Next step')}: {self._cut(finding.suggested_action, length)}"
         if finding.anchor:
             yield self._quoted(finding.anchor)
-        if triage.addressed_by and (is_open(finding) or triage.reason):
+        if triage.addressed_by and (not is_closed(finding) or triage.reason):
             yield f"{t.label('recorded')} · {self._quoted(triage.addressed_by)}"
-        if (terms := triage.acceptance) and not is_open(finding):  # They return if it is reopened.
+        if (terms := triage.acceptance) and is_closed(finding):  # They return if it is reopened.
             said = terms.reason, terms.owner, str(terms.look_again or ""), terms.warning_sign
             if line := " · ".join(self._cut(text, length) for text in said if text):
                 yield f"{t('Accepted earlier')}: {line}"

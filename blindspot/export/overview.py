@@ -1,6 +1,6 @@
 """The table that ends the review of many drafts."""
 
-from blindspot.core.report import SEVERITIES, Report, first_to_read, is_undecided
+from blindspot.core.report import SEVERITIES, Report, first_to_read, is_open
 from blindspot.core.words import Words
 from blindspot.export.safe import safe
 
@@ -11,9 +11,7 @@ def attention_table(reports: list[tuple[str, Report]], refused: list[tuple[str, 
 
     def counts(report: Report) -> list[int]:
         waiting = [
-            finding.severity
-            for finding in report.findings
-            if is_undecided(finding) and finding.rated
+            finding.severity for finding in report.findings if is_open(finding) and finding.rated
         ]
         return [waiting.count(severity) for severity in SEVERITIES]
 

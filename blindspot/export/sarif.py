@@ -7,7 +7,7 @@ from pathlib import PurePath
 from typing import Any
 from urllib.parse import quote
 
-from blindspot.core.report import Finding, Report, is_open, is_serious, is_undecided, wording_of
+from blindspot.core.report import Finding, Report, is_closed, is_open, is_serious, wording_of
 from blindspot.core.text import encodable
 from blindspot.core.words import STATUS_NOTES, Words
 from blindspot.export.safe import cited, whole_path
@@ -34,7 +34,7 @@ def to_sarif(reports: list[tuple[str, Report]]) -> str:
             _result(path, r, finding)
             for path, r in reports
             for finding in r.findings
-            if is_open(finding)
+            if not is_closed(finding)
         ],
         "properties": {
             "drafts": [
@@ -55,9 +55,7 @@ def _notes(report: Report) -> list[str]:
 def _result(path: str, report: Report, finding: Finding) -> dict[str, Any]:
     t = Words(report.language)
     parts = [
-        wording_of(finding)
-        if is_undecided(finding)
-        else f"{t('Accepted risk')}: {wording_of(finding)}"
+        wording_of(finding) if is_open(finding) else f"{t('Accepted risk')}: {wording_of(finding)}"
     ]
     parts += [f"{t('Next step')}: {finding.suggested_action}"] * bool(finding.suggested_action)
     parts += [f"{name}: {value}" for name, value in t.terms(finding)]
@@ -65,7 +63,7 @@ def _result(path: str, report: Report, finding: Finding) -> dict[str, Any]:
     result = {
         "ruleId": finding.category,
         # Never "error", which fails a code scanning check.
-        "level": "warning" if is_serious(finding) and is_undecided(finding) else "note",
+        "level": "warning" if is_serious(finding) and is_open(finding) else "note",
         "message": _message("\n".join(parts)),
         "locations": [_location(path, finding.anchor.line if finding.anchor else 1)],
         "partialFingerprints": {

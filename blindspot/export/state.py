@@ -2,12 +2,14 @@
 
 from typing import Any
 
-from blindspot.core.report import MAX_FINDINGS, SEVERITIES, Finding, is_open
+from blindspot.core.report import MAX_FINDINGS, SEVERITIES, Finding, is_closed
 
 
 def state_contract(findings: list[Finding]) -> dict[str, Any]:
     """Only what a model raised, in the model's words."""
-    still_there = [f.but(**dict(f.original or ())) for f in findings if is_open(f) and f.sources]
+    still_there = [
+        f.but(**dict(f.original or ())) for f in findings if f.sources and not is_closed(f)
+    ]
     gravest = sorted(still_there, key=lambda f: SEVERITIES.index(f.severity))[:MAX_FINDINGS]
     return {
         "socraticPass": True,

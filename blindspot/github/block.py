@@ -1,12 +1,15 @@
 """The report of a pull request, as one block for each text that holds a part of it."""
 
+from collections.abc import Collection
+from dataclasses import replace
+
 from blindspot.core.report import Report
 from blindspot.core.words import Words
 from blindspot.draft.exclusions import REPORT_END, report_spans
-from blindspot.export.carried import standing_of
+from blindspot.export.carried import state_in
 from blindspot.export.markdown import DEFAULT_LIMIT, Part, Section, Size, block, fitted, heading
 from blindspot.export.safe import safe
-from blindspot.triage.standing import Standing
+from blindspot.triage.state import DocumentState
 
 GITHUB_LIMIT = 65_536
 # Follows the block's end marker in a comment that `pr` wrote, and so may rewrite or delete.
@@ -14,25 +17,27 @@ OWN_COMMENT = "<!-- blindspot:comment -->"
 
 
 def render(
-    entries: dict[str, Standing],
+    entries: dict[str, DocumentState],
     problems: dict[str, Report | str],
     room: int = DEFAULT_LIMIT,
     site: str = "",
     unlisted: int = 0,
+    departed: Collection[str] = (),
 ) -> list[str]:
     """The report's blocks. The first fits `room`, and each of the others fits a comment.
 
     A draft stands whole in one block, and is shortened only if it would overflow a comment alone.
     `problems` holds a skipped report or a refusal, shown above what is left of that draft's entry.
     `site` is the repository's address, from which links to its lines are built. `unlisted` counts
-    the changed files that GitHub did not name.
+    the changed files that GitHub did not name. The `departed` entries are of drafts that have left
+    the pull request.
     """
     reports = [*(entry.report for entry in entries.values()), *problems.values()]
     languages = {report.language for report in reports if isinstance(report, Report)}
     t = Words("ja" if languages == {"ja"} else "en")
     parts = [
         _part(path, entries.get(path), problems.get(path), site, t)
-        for path in sorted({*entries, *problems})
+        for path in sorted({*entries, *problems} - {*departed})
     ]
     if unlisted:
         note = t(
@@ -42,7 +47,8 @@ def render(
         parts.insert(0, Part(f"> ⚠️ {note}"))
     more = Part(f"*{t('The report continues in a comment below.')}*")
     pages: list[list[Part]] = [[]]
-    for part in parts or [Part(t("No draft is changed."))]:
+    parts = parts or [Part(t("No draft is changed."))]
+    for part in [*parts, *(_folded(path, entries[path], site, t) for path in sorted(departed))]:
         limit = room if len(pages) == 1 else DEFAULT_LIMIT
         if len(block([*pages[-1], part, more], t.language)) > limit:
             pages.append([])
@@ -51,10 +57,10 @@ def render(
 
 
 def _part(
-    path: str, entry: Standing | None, problem: Report | str | None, site: str, t: Words
+    path: str, entry: DocumentState | None, problem: Report | str | None, site: str, t: Words
 ) -> Part:
     if isinstance(problem, Report):
-        skipped = Section(Standing(report=problem), Size(), path, site)
+        skipped = Section(DocumentState(report=problem), Size(), path, site)
         if entry is None:
             return skipped.part()
         notice = "\n\n".join(skipped.warnings())
@@ -65,15 +71,21 @@ def _part(
     if notice:
         notice += f"\n\n*{t('What follows is from an earlier review.')}*"
 
-    def shown(standing: Standing) -> Part:
+    def shown(document: DocumentState) -> Part:
         def build(size: Size) -> Part:
-            return Section(standing, size, path, site).part(notice=notice)
+            return Section(document, size, path, site).part(notice=notice)
 
         return fitted(build, DEFAULT_LIMIT - 200, t.language)  # It may have to point to the next.
 
     # It is shown as the next run will read it back, so that an unchanged draft changes nothing.
     first = shown(entry)
-    return shown(standing_of(first.entry)) if first.entry else first
+    return shown(state_in(first.entry)) if first.entry else first
+
+
+def _folded(path: str, entry: DocumentState, site: str, t: Words) -> Part:
+    part = _part(path, entry, None, site, t)
+    name = t("Decisions on a draft that has left this pull request")
+    return replace(part, text=f"<details><summary>{name}</summary>\n\n{part.text}\n\n</details>")
 
 
 def room_in(text: str) -> int:

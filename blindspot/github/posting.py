@@ -10,9 +10,9 @@ from blindspot.export.markdown import DEFAULT_LIMIT
 from blindspot.github.api import GitHubError
 from blindspot.github.block import GITHUB_LIMIT, OWN_COMMENT, room_in, splice
 from blindspot.github.client import Place, PullRequest
-from blindspot.triage.standing import Standing
+from blindspot.triage.state import DocumentState
 
-Entries = dict[str, Standing]
+Entries = dict[str, DocumentState]
 _MOST_REPAIRS = 2
 _NOT_PUT_BACK = (
     "An edit was made just as the report was written, and could not be put back; "

@@ -24,8 +24,8 @@ from blindspot.pipeline.run import Run
 from blindspot.pipeline.small import comparison as small_comparison
 from blindspot.pipeline.small import critics as small_critics
 from blindspot.pipeline.small import judge as small_judge
-from blindspot.triage.links import Links
-from blindspot.triage.standing import Standing
+from blindspot.triage.records import Links
+from blindspot.triage.state import DocumentState
 
 
 async def review(run: Run) -> Report:
@@ -74,7 +74,7 @@ async def review(run: Run) -> Report:
     )
 
 
-async def compare(run: Run, previous: Standing, report: Report) -> Links:
+async def compare(run: Run, previous: DocumentState, report: Report) -> Links:
     """How a new report relates to the document's earlier findings."""
     way = small_comparison if run.plan.models["judge"].profile.small else comparison
     links: Links = await way.compare(run, previous, report)

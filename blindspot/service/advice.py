@@ -4,9 +4,9 @@ import asyncio
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from blindspot.core.errors import BlindspotError, StaleError
+from blindspot.core.errors import BlindspotError
 from blindspot.core.events import Emit
-from blindspot.core.report import Actor, Exchange, Finding, by_id
+from blindspot.core.report import Actor, Exchange
 from blindspot.core.settings import Settings, load_settings
 from blindspot.core.text import one_line
 from blindspot.pipeline.advice import reply as replying
@@ -14,11 +14,12 @@ from blindspot.pipeline.advice import warning_sign, wording
 from blindspot.pipeline.advice.wording import Suggestion as Suggestion
 from blindspot.pipeline.plan import make_plan
 from blindspot.pipeline.run import Run
-from blindspot.service.decisions import current, latest
-from blindspot.service.reviews import erased_if_deleted, running
+from blindspot.service.decisions import current, finding_in, latest
+from blindspot.service.running import erased_if_deleted, running
 from blindspot.service.scope import Scope
 from blindspot.service.settings_file import change_settings
 from blindspot.store.database import open_history
+from blindspot.triage.records import LogEntry
 from blindspot.triage.remarks import remarks_on
 from blindspot.triage.review import Review
 
@@ -44,7 +45,7 @@ async def reply(
         raise BlindspotError(f"The reply is over {_LONGEST_REPLY:,} characters; shorten it.")
     with open_history() as history:
         seen = latest(history, seen)
-    finding = _finding(seen, finding_id)
+    finding = finding_in(seen, finding_id)
     if finding.exchanges and finding.exchanges[-1].reply == text:
         return seen  # A double click.
     repo = seen.repo if not scope or scope.may_send(seen.repo) else ""
@@ -58,12 +59,12 @@ async def suggest(
 ) -> Suggestion:
     """For `text`, which is the draft as it has been edited so far."""
     with _asking(seen, text, settings, emit) as run:
-        return await wording.suggest(run, _finding(seen, finding_id))
+        return await wording.suggest(run, finding_in(seen, finding_id))
 
 
 async def propose_sign(seen: Review, finding_id: str, settings: Settings, emit: Emit) -> str:
     with _asking(seen, seen.draft, settings, emit) as run:
-        return await warning_sign.propose(run, _finding(seen, finding_id))
+        return await warning_sign.propose(run, finding_in(seen, finding_id))
 
 
 def keep_as_note(text: str) -> None:
@@ -99,19 +100,12 @@ def _asking(
         yield run
 
 
-def _finding(review: Review, finding_id: str) -> Finding:
-    if finding := by_id(review.report).get(finding_id):
-        return finding
-    raise StaleError("A later run replaced that finding, so nothing was changed.")
-
-
 def _keep(seen: Review, finding_id: str, exchange: Exchange) -> Review:
-    """On the finding as it now stands: it may have been decided, or revised, in the meantime."""
+    """Log the exchange. The finding may have been decided, or revised, in the meantime."""
     with open_history() as history:
-        review = history.head(current(history, seen).report.key) or seen
-        finding = _finding(review, finding_id)
+        review = history.head(current(history, seen).key) or seen
+        finding = finding_in(review, finding_id)
         if finding.exchanges and finding.exchanges[-1].reply == exchange.reply:
             return review  # It was sent twice.
-        return history.put(
-            review.with_finding(finding.but(exchanges=[*finding.exchanges, exchange]))
-        )
+        entry = LogEntry(finding=finding_id, action="reply", by=exchange.by, exchange=exchange)
+        return history.save(review, [entry])

@@ -16,21 +16,27 @@ from blindspot.core.report import (
     Severity,
     Wording,
     by_id,
-    put_aside,
-    with_triage,
+    is_closed,
+    is_persons,
+    own_words,
 )
-from blindspot.core.text import digest, one_line
+from blindspot.core.text import digest, one_line, shorten
 from blindspot.core.words import Words
 from blindspot.draft.anchors import find_copied
 from blindspot.service.documents import free_key
 from blindspot.store.database import open_history
 from blindspot.store.history import History
-from blindspot.triage import decisions as rules
-from blindspot.triage.decisions import Action, Decision, Verb
+from blindspot.triage.decisions import action_for, is_closed_to_agents, last_terms
+from blindspot.triage.records import Decision, LogEntry
 from blindspot.triage.review import Review
+from blindspot.triage.takeover import records_for
+
+# Given a finding and its document's log, the fields of the entry to add; None if it is so already.
+_Change = Callable[[Finding, list[LogEntry]], dict[str, Any] | None]
 
 
 def numbered(review: Review, number: int) -> Finding:
+    """The listed finding with this number."""
     findings = {finding.number: finding for finding in review.report.findings}
     if number not in findings:
         listed = ", ".join(map(str, sorted(findings))) or "none"
@@ -39,46 +45,80 @@ def numbered(review: Review, number: int) -> Finding:
 
 
 def decide(
-    seen: Review, finding_id: str, verb: Verb, reason: str = "", by: Actor = "person", **terms: Any
+    seen: Review,
+    finding_id: str,
+    decision: Decision,
+    reason: str = "",
+    by: Actor = "person",
+    **terms: Any,
 ) -> Review:
-    """`terms` are those of an accepted risk. What is left out stays as it was."""
+    """Accept, dismiss, reopen or mark as fixed. Any `terms` of a risk that are left out stay."""
+    reason = one_line(reason)
 
-    def change(finding: Finding, review: Review, history: History) -> Finding:
-        if verb == "accept" and finding.triage.state == "open":
-            log = history.decisions(review.report.key)
-            finding = with_triage(finding, acceptance=_terms_before_reopening(log, finding.id))
-        return rules.decided(finding, verb, reason, by, **terms)
+    def change(finding: Finding, log: list[LogEntry]) -> dict[str, Any] | None:
+        triage = finding.triage
+        if decision == "accept":
+            known = triage.acceptance or last_terms(log, finding.id) or Acceptance()
+            return _acceptance(finding, known.but(**terms, reason=reason or known.reason), by)
+        if decision == "reopen":
+            if is_closed(finding) and triage.acceptance:  # It goes back to what it was.
+                return {"action": "accept", "terms": triage.acceptance}
+            return None if triage.state == "open" else {"action": "reopen"}
+        state = "dismissed" if decision == "dismiss" else "addressed"
+        if triage.state == state and reason in ("", triage.reason):
+            return None
+        return {"action": decision, "reason": reason}
 
-    return _apply(seen, finding_id, verb, change, by, reason)
+    return _log(seen, finding_id, change, by)
 
 
-def _terms_before_reopening(log: list[Decision], finding_id: str) -> Acceptance | None:
-    """The terms that a finding had when it was last reopened as an accepted risk."""
-    for entry in reversed(log):
-        reopens = entry.after.triage.state == "open" and entry.action not in ("undo", "conflict")
-        if entry.after.id == finding_id and reopens and entry.before.triage.acceptance:
-            return entry.before.triage.acceptance
-    return None
+def accept(seen: Review, finding_id: str, terms: Acceptance) -> Review:
+    """Accept a risk on exactly these terms."""
+    return _log(seen, finding_id, lambda finding, _: _acceptance(finding, terms, "person"))
+
+
+def _acceptance(finding: Finding, terms: Acceptance, by: Actor) -> dict[str, Any] | None:
+    terms = terms.but(**{name: one_line(text) for name, text in terms if isinstance(text, str)})
+    triage = finding.triage
+    if (triage.state, triage.acceptance, triage.by) == ("accepted", terms, by):
+        return None
+    return {"action": "accept", "terms": terms}
 
 
 def rate(seen: Review, finding_id: str, severity: Severity) -> Review:
-    return _apply(seen, finding_id, "rate", lambda finding, *_: rules.rated(finding, severity))
+    """Change a finding's severity."""
 
+    def change(finding: Finding, _: object) -> dict[str, Any] | None:
+        is_so = finding.rated and finding.severity == severity
+        return None if is_so else {"action": "rate", "severity": severity}
 
-def accept(seen: Review, finding_id: str, terms: Acceptance, by: Actor = "person") -> Review:
-    """On exactly these terms."""
-    return _apply(
-        seen, finding_id, "accept", lambda f, *_: rules.accepted(f, terms, by), by, terms.reason
-    )
+    return _log(seen, finding_id, change)
 
 
 def reword(seen: Review, finding_id: str, words: Wording) -> Review:
-    return _apply(seen, finding_id, "reword", lambda finding, *_: rules.reworded(finding, words))
+    """Put a finding in a person's own words."""
+    words = _tidied(words)
+
+    def change(finding: Finding, _: object) -> dict[str, Any] | None:
+        return None if own_words(finding) == words else {"action": "reword", "wording": words}
+
+    return _log(seen, finding_id, change)
+
+
+def restore(seen: Review, finding_id: str) -> Review:
+    """List a finding that was set aside."""
+
+    def change(finding: Finding, _: object) -> dict[str, Any] | None:
+        if not isinstance(finding, SetAside):
+            return None
+        return {"action": "restore", "was_aside": finding.reason, "proof": finding.covered_by}
+
+    return _log(seen, finding_id, change)
 
 
 def add(seen: Review, words: Wording, severity: Severity, quote: str = "") -> Review:
-    """A finding of the person's own. `quote` is the words of the draft that it is about."""
-    words = rules.tidied(words)
+    """Add a person's own finding. `quote` is the words of the draft that it is about."""
+    words = _tidied(words)
     key = digest("own", words.title, words.evidence)[:10]
     with open_history() as history:
         review = latest(history, seen)
@@ -90,47 +130,41 @@ def add(seen: Review, words: Wording, severity: Severity, quote: str = "") -> Re
                 "Those words are not in the draft as it was reviewed; copy them from one "
                 "paragraph or heading, or leave that field empty."
             )
-        withdrawn = by_id(review.report).get(key)
         own = Finding(
             id=key,
             dedupe_group=key,
-            number=withdrawn.number if withdrawn else rules.last_number(review.report) + 1,
             sources=[],
             category="own",
             severity=severity,
+            actionability=action_for(severity),
             anchor=anchor,
             **dict(words),
         )
-        own = rules.with_action(own)
-        before = put_aside(own, "withdrawn")
-        entry = Decision(action="add", before=before, after=own, revision=review.revision)
-        history.log(review.report.key, entry)
-        return history.put(review.with_finding(own))
-
-
-def restore(seen: Review, finding_id: str) -> Review:
-    return _apply(seen, finding_id, "restore", lambda f, now, _: rules.restored(f, now.report))
+        return history.save(review, [LogEntry(finding=key, action="add", added=own)])
 
 
 def undo(seen: Review, finding_id: str, by: Actor = "person") -> Review:
-    """An agent may undo only what an agent did."""
-
-    def step_back(finding: Finding, review: Review, history: History) -> Finding:
-        log = history.decisions(review.report.key)
-        if not (last := rules.undoable(log, review.report, finding_id)):
+    """Take back the last change to a finding. An agent may undo only what an agent did."""
+    with open_history() as history:
+        review = latest(history, seen)
+        finding = _unchanged(seen, review, finding_id)
+        last = next((entry for entry in review.undoable if entry.finding == finding_id), None)
+        if last is None:
             raise BlindspotError(f"Finding {finding.number} has no decision to undo.")
-        if by == "agent" and last.by != "agent":
-            raise BlindspotError(
-                f"The last change to finding {finding.number} was a person's, so it was not undone."
-            )
-        return rules.undone(finding, last, review.revision)
-
-    return _apply(seen, finding_id, "undo", step_back, by)
+        if by == "agent":
+            _require_open_to_agents(finding, history.log(review.key))
+            if last.by != "agent":
+                raise BlindspotError(
+                    f"The last change to finding {finding.number} was a person's, so it was not "
+                    "undone."
+                )
+        return history.save(review, [LogEntry(finding=finding_id, action="undo", by=by)])
 
 
 def pin(seen: Review, pinned: bool) -> Review:
+    """Show a review on the start page, or stop showing it."""
     with open_history() as history:
-        return history.put(current(history, seen).but(pinned=pinned))
+        return history.save(current(history, seen).but(pinned=pinned))
 
 
 def current(history: History, seen: Review) -> Review:
@@ -141,69 +175,82 @@ def current(history: History, seen: Review) -> Review:
         raise StaleError("This review is gone. It was deleted, so nothing was changed.")
     if not seen.recording:
         raise BlindspotError("This review was not saved; run it again to work on it.")
-    key = free_key(history, seen.report.key)
+    key = free_key(history, seen.key)
     history.index(key, seen.read(), "", used=1)
-    return history.put(seen.but(report=seen.report.but(key=key), revision=seen.recorded_revision))
+    return history.save(seen.but(key=key, revision=seen.recorded_revision), records_for(seen))
 
 
 def latest(history: History, seen: Review) -> Review:
-    """The same, if it is still the revision that holds the document's findings."""
+    """The review as it now stands, provided that no later revision has been reviewed."""
     review = current(history, seen)
-    head = history.head(review.report.key)
-    if head and head.id != review.id:
+    reviewed = [one.revision for one in history.revisions(review.key) if one.status != "skipped"]
+    if reviewed and reviewed[-1] != review.revision:
         raise StaleError(
             f"The draft was edited elsewhere, so nothing was changed; decide on revision "
-            f"{head.revision} instead."
+            f"{reviewed[-1]} instead."
         )
     return review
 
 
-def _apply(
-    seen: Review,
-    finding_id: str,
-    action: Action,
-    change: Callable[[Finding, Review, History], Finding],
-    by: Actor = "person",
-    reason: str = "",
-) -> Review:
+def finding_in(review: Review, finding_id: str) -> Finding:
+    """The finding with this id, listed or set aside."""
+    if finding := by_id(review.report).get(finding_id):
+        return finding
+    raise StaleError("A later run replaced that finding, so nothing was changed.")
+
+
+def _log(seen: Review, finding_id: str, change: _Change, by: Actor = "person") -> Review:
+    """Add the entry that `change` asks for to the log."""
     with open_history() as history:
         review = latest(history, seen)
-        shown, before = by_id(seen.report).get(finding_id), by_id(review.report).get(finding_id)
-        if not (shown and before):
-            raise StaleError("A later run replaced that finding, so nothing was changed.")
-        if by == "agent" and rules.is_closed_to_agents(
-            before, history.decisions(review.report.key)
+        finding, log = finding_in(review, finding_id), history.log(review.key)
+        if by == "agent":
+            _require_open_to_agents(finding, log)
+        fields = change(finding, log)
+        if fields is None or _was_just_done(
+            change(finding_in(seen, finding_id), log), log, finding
         ):
-            raise BlindspotError(
-                f"A person has decided on finding {before.number} (it is now "
-                f"{Words('en').state(before).lower()}), so nothing was changed. Tell the user what "
-                "you would change and why; they can do it in the dashboard."
-            )
-        if rules.position(shown) != rules.position(before):
-            if action != "undo" and rules.position(change(shown, seen, history)) == rules.position(
-                before
-            ):
-                return review  # A double click.
-            raise StaleError(_what_changed(before))
-        after = change(before, review, history)
-        if after == before:
             return review
-        entry = Decision(
-            action=action,
-            before=before,
-            after=after,
-            revision=review.revision,
-            by=by,
-            reason=one_line(reason),
+        _unchanged(seen, review, finding_id)
+        return history.save(review, [LogEntry(finding=finding_id, by=by, **fields)])
+
+
+def _was_just_done(fields: dict[str, Any] | None, log: list[LogEntry], finding: Finding) -> bool:
+    """Whether the finding's last entry is this very one, as after a double click."""
+    last = [entry for entry in log if entry.finding == finding.id][-1:]
+    return fields is not None and any(entry.but(**fields) == entry for entry in last)
+
+
+def _unchanged(seen: Review, review: Review, finding_id: str) -> Finding:
+    """The finding, provided that nobody has changed it since the caller saw it."""
+
+    def as_decided(finding: Finding) -> object:
+        triage = finding.triage.model_dump(exclude={"change", "addressed_by"})
+        words = own_words(finding) if is_persons(finding) else None
+        return isinstance(finding, SetAside), finding.severity, finding.rated, triage, words
+
+    finding = finding_in(review, finding_id)
+    if as_decided(finding_in(seen, finding_id)) != as_decided(finding):
+        t, reason = Words("en"), finding.triage.reason
+        state = "Set aside" if isinstance(finding, SetAside) else t.state(finding)
+        raise StaleError(
+            f"“{finding.title}” was changed elsewhere, so nothing was done here. It is now "
+            f"{t.severity(finding)} and {state}{f': {reason}' if reason else '.'}"
         )
-        history.log(review.report.key, entry)
-        return history.put(review.with_finding(after))
+    return finding
 
 
-def _what_changed(finding: Finding) -> str:
-    t, reason = Words("en"), finding.triage.reason
-    state = "Set aside" if isinstance(finding, SetAside) else t.state(finding)
-    return (
-        f"“{finding.title}” was changed elsewhere, so nothing was done here. It is now "
-        f"{t.severity(finding)} and {state}{f': {reason}' if reason else '.'}"
-    )
+def _require_open_to_agents(finding: Finding, log: list[LogEntry]) -> None:
+    if is_closed_to_agents(log, finding.id):
+        raise BlindspotError(
+            f"A person has decided on finding {finding.number} (it is now "
+            f"{Words('en').state(finding).lower()}), so nothing was changed. Tell the user what "
+            "you would change and why; they can do it in the dashboard."
+        )
+
+
+def _tidied(words: Wording) -> Wording:
+    if not one_line(words.title):
+        raise BlindspotError("A finding needs a title; say in a few words what could go wrong.")
+    limits = {"title": 160, "evidence": 2000, "suggested_action": 2000}
+    return Wording(**{name: shorten(one_line(text), limits[name]) for name, text in words})

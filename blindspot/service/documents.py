@@ -1,7 +1,6 @@
 """Finding the document that a draft belongs to."""
 
 import os
-import re
 from collections.abc import Collection
 from contextlib import suppress
 from itertools import count
@@ -19,6 +18,7 @@ from blindspot.triage.identity import Candidate, Identity, identify
 
 
 def place_of(path: str) -> str:
+    """A draft's real path, as the history keeps it."""
     return encodable(os.path.realpath(path)) if path else ""
 
 
@@ -29,46 +29,39 @@ def find_document(
     beside: Collection[str] = (),
     scope: Scope | None = None,
 ) -> Identity:
-    """`beside` are the places of the drafts that are reviewed together with this one."""
+    """Which stored document a draft is. `beside` are the places of the drafts reviewed with it."""
     documents = history.resembling(draft, place)
-    documents.sort(key=lambda one: (bool(one.used), one.path == place, one.used), reverse=True)
+    documents.sort(key=lambda one: (one.path == place, one.used), reverse=True)
     candidates = []
     for document in documents:
         with suppress(HistoryError):  # One damaged review must not stop other documents.
-            newest = history.newest(document.key)
+            newest = history.newest_text(document.key)
             if newest and (not scope or scope.may_continue(newest, place)):
                 known = newest.read()
-                elsewhere = place and document.path != place and _holds(document.path, known)
-                if not (elsewhere and document.path in beside):
-                    is_original = bool(elsewhere) and _is_sibling(
-                        document.path, place, known, draft
-                    )
-                    same_place = _same_place(document.path, place)
-                    candidates.append(Candidate(document.key, known, same_place, is_original))
-    # Version 1 could know one draft by its title and by its path. The one with decisions goes on.
-    unused = {document.key for document in documents if not document.used}
-    twins = [
-        c for c in candidates if c.key not in unused and c.draft.default_key == draft.default_key
-    ]
-    if unused and (found := identify(draft, twins)).key:
-        return found
+                has_own_file = place not in ("", document.path) and _holds(document.path, known)
+                is_neighbour = document.path in beside or _in_one_log(document.path, place)
+                is_another = has_own_file and is_neighbour
+                same_place = _same_place(document.path, place)
+                candidates.append(Candidate(document.key, known, same_place, is_another))
     return identify(draft, candidates)
 
 
 def free_key(history: History, wanted: str) -> str:
+    """The wanted key or, if a document has that, the same with a number."""
     keys = (wanted if number == 1 else f"{wanted} ({number})" for number in count(1))
     return next(key for key in keys if not history.revisions(key))
 
 
 def home_of(history: History, key: str, place: str) -> str:
     """Where the document's own file is. A copy does not take a document away from its file."""
-    document, newest = history.document(key), history.newest(key)
+    document, newest = history.document(key), history.newest_text(key)
     if not (document and newest) or document.path == place:
         return place
     return place if place and not _holds(document.path, newest.read()) else document.path
 
 
 def _holds(path: str, known: Draft) -> bool:
+    """Whether the file at `path` is still that draft, edited or not."""
     with suppress(BlindspotError):
         if os.path.isfile(path):  # noqa: PTH113  (Path's own raises on a long name)
             there = read_draft(read_file(Path(path)), path)
@@ -86,12 +79,6 @@ def _same_place(known: str, place: str) -> bool:
     return known == place or moved
 
 
-def _is_sibling(known: str, place: str, theirs: Draft, draft: Draft) -> bool:
-    """Whether two files are two decisions of one log, and not two versions of one decision."""
-    first, second = Path(known), Path(place)
-    if (work_tree(first) or first.parent) != (work_tree(second) or second.parent):
-        return False
-    numbers = {"".join(re.findall(r"^\D{0,5}(\d{3,})", file.name)) for file in (first, second)}
-    return (
-        theirs.default_key != draft.default_key or len(numbers) > 1 or first.parent != second.parent
-    )
+def _in_one_log(first: str, second: str) -> bool:
+    """Whether two files lie in one work tree or, outside any, in one folder."""
+    return len({work_tree(file) or file.parent for file in (Path(first), Path(second))}) == 1

@@ -6,6 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 from blindspot.core.errors import BlindspotError
+from blindspot.core.report import Finding
 from blindspot.core.words import Words
 from blindspot.draft.discovery import is_changed_draft
 from blindspot.draft.files import decode
@@ -17,11 +18,12 @@ from blindspot.github.posting import Posting
 from blindspot.service.documents import find_document, free_key, place_of
 from blindspot.store.database import open_history
 from blindspot.store.history import History
-from blindspot.triage.identity import is_unchanged, paired
-from blindspot.triage.importing import Import, take_in
-from blindspot.triage.recorded import with_recorded_risks
-from blindspot.triage.review import Review
-from blindspot.triage.standing import Standing, moved_to
+from blindspot.triage.identity import continues, paired, was_reviewed
+from blindspot.triage.importing import Aspect, Difference, plan_import
+from blindspot.triage.recorded import entries_from_draft
+from blindspot.triage.review import Review, Revision
+from blindspot.triage.state import DocumentState, placed_in
+from blindspot.triage.takeover import records_for
 
 _NAMED = re.compile(r"([\w.-]+/[\w.-]+?)(?:/pulls?/|\s*#|\s+)(\d{1,9})(?:[/?#]\S*)?$")
 _EARLIER_TEXT = (
@@ -31,13 +33,60 @@ _EARLIER_TEXT = (
 
 @dataclass(frozen=True)
 class Source:
-    """A report's entries, and the pull request that they came from, if that is known."""
+    """The state of each draft in a report, and the pull request that it came from, if known."""
 
-    entries: dict[str, Standing]
+    entries: dict[str, DocumentState]
     pull: PullRequest | None = None
 
 
+@dataclass(frozen=True)
+class Imported:
+    """What an import did to one document."""
+
+    review: Review
+    differences: list[Difference]
+    added: int
+
+    def summary(self, t: Words) -> str:
+        taken = {one.ours.id for one in self.differences if not one.is_conflict}
+        return t(
+            "“{title}”: decisions taken in: {count}; findings added: {added}.",
+            title=self.review.report.title or self.review.key,
+            count=len(taken),
+            added=self.added,
+        )
+
+    def changes(self, t: Words) -> list[str]:
+        """A sentence for each thing that was changed."""
+        sentence = "Finding {number} is now {theirs}. It was {ours}."
+        return [t(sentence, **_sides(one, t)) for one in self.differences if not one.is_conflict]
+
+    def conflicts(self, t: Words) -> list[str]:
+        """A sentence for each thing that was left as it is here."""
+        sentence = "Conflict on finding {number}: yours stands, {ours}. Theirs is {theirs}."
+        return [t(sentence, **_sides(one, t)) for one in self.differences if one.is_conflict]
+
+
+def _sides(difference: Difference, t: Words) -> dict[str, object]:
+    return {
+        "number": difference.ours.number,
+        "ours": _described(difference.ours, difference.aspect, t),
+        "theirs": _described(difference.theirs, difference.aspect, t),
+    }
+
+
+def _described(finding: Finding, aspect: Aspect, t: Words) -> str:
+    if aspect == "severity":
+        return t.severity(finding)
+    if aspect == "wording":
+        return f"“{finding.title}: {finding.evidence} {finding.suggested_action}”"
+    details = [finding.triage.reason, *(f"{name}: {text}" for name, text in t.terms(finding))]
+    said = "; ".join(filter(None, details))
+    return f"{t.state(finding)} ({said})" if said else t.state(finding)
+
+
 def pasted(text: str) -> Source:
+    """The report in a pasted description."""
     if entries := read_entries(text.replace("\r\n", "\n").strip()):
         return Source(entries)
     raise BlindspotError(
@@ -47,7 +96,7 @@ def pasted(text: str) -> Source:
 
 
 def fetched(name: str) -> Source:
-    """`name` is OWNER/REPO NUMBER, OWNER/REPO#NUMBER or the pull request's address."""
+    """The report of a pull request: OWNER/REPO NUMBER, OWNER/REPO#NUMBER or its address."""
     if not (found := _NAMED.search(name.strip()[-300:])):
         raise BlindspotError("Name the pull request as OWNER/REPO NUMBER, such as acme/api 12.")
     pull = PullRequest(found[1], int(found[2]))
@@ -56,104 +105,74 @@ def fetched(name: str) -> Source:
     raise BlindspotError("That pull request holds no Blind-spot Report; run `blindspot pr` on it.")
 
 
-def take(source: Source, texts: dict[str, str], key: str | None = None) -> list[Import]:
-    """`texts` are drafts by their paths ("" if pasted); without any, the pull request's own.
+def take(source: Source, texts: dict[str, str], key: str | None = None) -> list[Imported]:
+    """Import a report's triage into the documents that it is about.
 
-    `key` names the document outright.
+    `texts` are the drafts by their paths ("" if pasted). Without any, they are read from the pull
+    request, or else looked for in the history. `key` names the document outright.
     """
-    drafts = {path: read_draft(text, path) for path, text in texts.items()} or _drafts_for(source)
-    pairs = paired(source.entries, drafts, {})
-    if not pairs:
-        raise BlindspotError(
-            "The report is about another draft, or none was given; give the draft that it reviews."
-        )
-    done: list[Import] = []
+    drafts = {path: read_draft(text, path) for path, text in texts.items()}
+    if not drafts and source.pull:
+        drafts = _drafts_in(source.pull, source)
+    done: list[Imported] = []
     with open_history() as history:
-        for path, name in sorted(pairs.items()):
+        for path, name in sorted(paired(source.entries, drafts, {}).items()):
             draft, place = drafts[path], place_of(path) if texts else ""
             own = key or find_document(history, draft, place).key
             # Two drafts of one report are two documents, however alike they are.
-            if not own or (not key and own in {one.review.report.key for one in done}):
+            if not own or (not key and own in {one.review.key for one in done}):
                 own = free_key(history, draft.default_key)
-            done.append(_take(history, source.entries[name], draft, place, own))
+            theirs = source.entries[name]
+            ours = history.head(own) or _started(history, theirs, draft, place, own)
+            done.append(_take(history, ours, theirs))
+        for theirs in [] if drafts else source.entries.values():
+            if known := _known_document(history, theirs):
+                done.append(_take(history, known, theirs))
+    if not done:
+        raise BlindspotError(
+            "The report is about another draft, or none was given; give the draft that it reviews."
+        )
     return done
 
 
-def was_reviewed(entry: Standing, draft: Draft) -> bool:
-    """Whether a report's findings were made on this text, and not only moved to it."""
-    is_only_moved = entry.baseline is not None and entry.report.draft_hash != draft.hash
-    return is_unchanged(entry, draft) and not is_only_moved
+def _drafts_in(pull: PullRequest, source: Source) -> dict[str, Draft]:
+    changes = pull.changes()
+    paths = changes.before.keys() - changes.removed
+    if changes.unlisted:
+        paths |= {path for path in source.entries if is_changed_draft(path, "*")}
+    drafts = {}
+    for path in (p for p in paths if p in source.entries or is_changed_draft(p, None)):
+        data = pull.read(path, changes.head)
+        with suppress(BlindspotError):  # What cannot be read was not reviewed either.
+            drafts[path] = read_draft(decode(data), path)
+    return drafts
 
 
-def told(done: Import, t: Words) -> list[str]:
-    """What was taken in, and then each conflict."""
-    report = done.review.report
-    lines = [
-        t(
-            "“{title}”: decisions taken in: {count}; findings added: {added}.",
-            title=report.title or report.key,
-            count=len(done.applied),
-            added=done.added,
-        )
-    ]
-    for entry in done.conflicts:
-        ours, theirs = (
-            " ".join(
-                filter(
-                    None,
-                    [f"{t.severity(f)}, {t.state(f)}", f.triage.reason and f"({f.triage.reason})"],
-                )
-            )
-            for f in (entry.before, entry.after)
-        )
-        lines.append(
-            t(
-                "Conflict on finding {number}: yours stands, {ours}. Theirs is {theirs}.",
-                number=entry.before.number,
-                ours=ours,
-                theirs=theirs,
-            )
-        )
-    return lines
+def _known_document(history: History, theirs: DocumentState) -> Review | None:
+    """The document that once had the report's text, or that has its title and much of its text."""
+    same_text = map(history.head, history.keys_with_text(theirs.report.draft_hash))
+    if found := next(filter(None, same_text), None):
+        return found
+    same_title = map(history.head, history.keys_with_title(theirs.report.title))
+    return next((one for one in same_title if one and continues(theirs, one.read())), None)
 
 
-def _drafts_for(source: Source) -> dict[str, Draft]:
-    """From the pull request; else those in the history that the report is about."""
-    if source.pull:
-        changes = source.pull.changes()
-        paths = changes.before.keys() - changes.removed
-        if changes.unlisted:
-            paths |= {path for path in source.entries if is_changed_draft(path, "*")}
-        drafts = {}
-        for path in (p for p in paths if p in source.entries or is_changed_draft(p, None)):
-            data = source.pull.read(path, changes.head)
-            with suppress(BlindspotError):  # What cannot be read was not reviewed either.
-                drafts[path] = read_draft(decode(data), path)
-        return drafts
-    with open_history() as history:
-        found = (history.with_text(entry.report.draft_hash) for entry in source.entries.values())
-        return {review.id: review.read() for review in found if review}
+def _take(history: History, ours: Review, theirs: DocumentState) -> Imported:
+    draft = ours.read()
+    plan = plan_import(ours, history.log(ours.key), placed_in(theirs, draft))
+    review = history.save(ours, plan.entries)
+    review = history.save(review, list(entries_from_draft(draft, review, history.log(ours.key))))
+    return Imported(review, plan.differences, plan.added)
 
 
-def _take(history: History, entry: Standing, draft: Draft, place: str, key: str) -> Import:
-    ours = history.head(key) or _started(history, entry, draft, place, key)
-    theirs, log = moved_to(entry, ours.read()).report, history.decisions(key)
-    done = take_in(ours, theirs, log)
-    logged = [(one.before, one.after) for one in log if one.action == "conflict"]
-    for decision in done.entries:
-        if (decision.before, decision.after) not in logged:
-            history.log(key, decision)
-    done.review = history.put(with_recorded_risks(done.review, ours.read()))
-    return done
-
-
-def _started(history: History, entry: Standing, draft: Draft, place: str, key: str) -> Review:
-    """With no findings yet: they come in by the same rules as any."""
-    same = was_reviewed(entry, draft)
-    own = {"draft_hash": draft.hash} if same else {"warnings": [_EARLIER_TEXT]}
-    moved = moved_to(entry, draft)
-    report = moved.report.but(key=key, title=draft.title, findings=[], **own)
+def _started(history: History, theirs: DocumentState, draft: Draft, place: str, key: str) -> Review:
+    """A new document with no findings yet. They come in by the same rules as any."""
+    report = theirs.report.but(title=draft.title, findings=[], set_aside=[])
+    if was_reviewed(theirs, draft):
+        report = report.but(draft_hash=draft.hash)
+    else:
+        report = report.but(warnings=[_EARLIER_TEXT])
+    empty = DocumentState(report=report, outline=theirs.outline, coverage=theirs.coverage)
     history.index(key, draft, place, time.time())
-    return history.put(
-        Review(**dict(moved.but(report=report)), draft=draft.text, name=draft.name, path=place)
-    )
+    revision = Revision(key=key, draft=draft.text, name=draft.name, path=place)
+    return history.save(revision, records_for(placed_in(empty, draft)))

@@ -6,7 +6,7 @@ from contextlib import contextmanager, suppress
 from functools import partial
 from pathlib import Path, PurePosixPath
 
-from blindspot.core.report import Finding, Reference, Report, is_open, is_undecided, put_aside
+from blindspot.core.report import Finding, Reference, Report, SetAside, is_closed, put_aside
 from blindspot.core.text import one_line
 from blindspot.draft.files import decode
 from blindspot.evidence.repository.files import IGNORE_FILE, Checkout, checkout_at
@@ -16,8 +16,8 @@ from blindspot.export.safe import whole_path
 from blindspot.github.api import GitHubError
 from blindspot.github.client import Changes, PullRequest, Tracked
 from blindspot.service.checkouts import unpacked
-from blindspot.triage.decisions import is_touched
-from blindspot.triage.standing import Standing
+from blindspot.triage.state import DocumentState
+from blindspot.triage.takeover import as_raised
 
 # Each costs a request, of which a workflow's token has 1,000 an hour.
 _MOST_FETCHED = 100
@@ -119,10 +119,12 @@ def cites_the_same_files(report: Report, pull: PullRequest, head: str) -> bool:
 def rests_on_absence(report: Report, head: str) -> bool:
     """Whether an open finding rests on a search that matched nothing before the last push."""
     is_earlier = report.repository is not None and report.repository.commit != head
-    return is_earlier and any(finding.searches for finding in report.findings if is_open(finding))
+    return is_earlier and any(
+        finding.searches for finding in report.findings if not is_closed(finding)
+    )
 
 
-def without_stale_support(standing: Standing, checkout: Checkout, path: str) -> Standing:
+def without_stale_support(document: DocumentState, checkout: Checkout, path: str) -> DocumentState:
     """Drops each reference whose words have left its file, and each search that now matches.
 
     A finding of the Fact-checker that is left with neither, and that nobody has touched, is set
@@ -130,28 +132,34 @@ def without_stale_support(standing: Standing, checkout: Checkout, path: str) -> 
     """
     earlier = [
         finding
-        for finding in standing.report.findings
+        for finding in document.report.findings
         if finding.searches or (finding.references and finding.commit != checkout.commit)
     ]
     if not earlier:
-        return standing
+        return document
     with Tree(checkout, str(checkout.root / path)) as tree:
         matching = _matching([asked for finding in earlier for asked in finding.searches], tree)
+        weakened = {}
         for finding in earlier:
             left = finding.but(
                 references=[one for one in finding.references if _may_stand(one, tree)],
                 searches=[asked for asked in finding.searches if asked not in matching],
             )
             if left != finding:
-                standing = standing.with_finding(_with_less_support(left))
-    return standing
+                weakened[finding.id] = _with_less_support(left)
+    now = [weakened.get(finding.id, finding) for finding in document.report.findings]
+    report = document.report.but(
+        findings=[one for one in now if not isinstance(one, SetAside)],
+        set_aside=[*document.report.set_aside, *(one for one in now if isinstance(one, SetAside))],
+    )
+    return document.but(report=report)
 
 
 def _with_less_support(finding: Finding) -> Finding:
     if finding.references:
         return finding
     bare = finding.but(excerpts={}, check="unchecked", commit=None)
-    is_free = is_undecided(bare) and not is_touched(bare) and not bare.searches
+    is_free = as_raised(bare) == bare and not bare.searches
     return put_aside(bare, "replaced") if is_free and bare.sources == ["fact_checker"] else bare
 
 

@@ -1,4 +1,4 @@
-"""Reviewing the drafts of a pull request. Its report, not the history, keeps their standing."""
+"""Reviewing the drafts of a pull request. Its report, not the history, keeps their state."""
 
 import asyncio
 from concurrent.futures import ThreadPoolExecutor
@@ -9,7 +9,7 @@ from typing import Self
 
 from blindspot.core.errors import BlindspotError
 from blindspot.core.events import Emit
-from blindspot.core.report import Report
+from blindspot.core.report import Report, is_open
 from blindspot.core.settings import Settings, repository_folder
 from blindspot.draft.discovery import is_changed_draft
 from blindspot.draft.files import decode
@@ -22,16 +22,17 @@ from blindspot.github.api import GitHubError
 from blindspot.github.client import PullRequest
 from blindspot.github.posting import Posting
 from blindspot.pipeline.plan import check_settings, skips_repository
-from blindspot.service.imports import was_reviewed
 from blindspot.service.pull_code import (
     cites_the_same_files,
     head_checkout,
     rests_on_absence,
     without_stale_support,
 )
-from blindspot.service.reviews import review_unstored
-from blindspot.triage.identity import paired
-from blindspot.triage.standing import Standing, marks_of, moved_to
+from blindspot.service.running import review_unstored
+from blindspot.triage.identity import paired, was_reviewed
+from blindspot.triage.outline import Outline
+from blindspot.triage.records import Coverage
+from blindspot.triage.state import DocumentState, placed_in
 
 
 class PullReview:
@@ -64,6 +65,8 @@ class PullReview:
         pairs = paired(stored, drafts, changes.before)
         unread = {path: stored[path] for path in paths if path not in drafts and path in stored}
         self._entries = unread | {path: stored[name] for path, name in pairs.items()}
+        left = stored.keys() - {*pairs.values(), *paths}
+        self._departed = {name: _decisions_only(stored[name]) for name in left}
         self._taken = {hashed(entry.report.key) for entry in stored.values()}
         self.paths = [path for path in paths if path in pairs or not self._was_only_moved(path)]
         self.unlisted = changes.unlisted
@@ -92,10 +95,9 @@ class PullReview:
         ):
             return False
         old = self._read(before, self._changes.base)
-        return isinstance(old, Draft) and (old.title, marks_of(old)) == (
-            draft.title,
-            marks_of(draft),
-        )
+        if not isinstance(old, Draft) or old.title != draft.title:
+            return False
+        return Outline.of(old).hashes == Outline.of(draft).hashes
 
     @cached_property
     def settled(self) -> set[str]:
@@ -108,12 +110,11 @@ class PullReview:
             return True
         if not previous or self._settings.fresh or not was_reviewed(previous, draft):
             return False
-        # Format 2 cut the wording of drafts that shared a block. Each has room for it now.
-        if previous.report.status != "complete" or previous.shortened_for > 1:
+        if previous.report.status != "complete":
             return False
         return not self._clone or self._code_agrees(previous, path, self._clone)
 
-    def _code_agrees(self, previous: Standing, path: str, clone: Path) -> bool:
+    def _code_agrees(self, previous: DocumentState, path: str, clone: Path) -> bool:
         """Whether all that the review found in the code is still so at the head."""
         report, head = previous.report, self._changes.head
         if not cites_the_same_files(report, self._pull, head):
@@ -125,7 +126,7 @@ class PullReview:
         except BlindspotError:  # The review will meet it too, and tell it.
             return False
 
-    async def review(self, path: str, emit: Emit) -> Standing:
+    async def review(self, path: str, emit: Emit) -> DocumentState:
         draft, previous = self._drafts[path], self._entries.get(path)
         if not isinstance(draft, Draft):
             self.unread |= isinstance(draft, GitHubError)
@@ -133,7 +134,7 @@ class PullReview:
         if previous and was_reviewed(previous, draft):
             previous = previous.but(report=previous.report.but(draft_hash=draft.hash))
         if previous and path in self.settled:
-            standing = _unspent(moved_to(previous, draft))
+            document = _unspent(placed_in(previous, draft))
         else:
             # Another draft's key would bring its ticks along.
             own: dict[str, object] = {
@@ -147,16 +148,16 @@ class PullReview:
                 if self._clone:
                     await asyncio.to_thread(self._head, self._clone)
             file = str(self._checkout.root / path) if self._checkout else path
-            standing = await review_unstored(draft, settings, emit, file, previous, self._checkout)
-            if self._checkout and standing.report.status == "complete":
-                standing = await asyncio.to_thread(
-                    without_stale_support, standing, self._checkout, path
+            document = await review_unstored(draft, settings, emit, file, previous, self._checkout)
+            if self._checkout and document.report.status == "complete":
+                document = await asyncio.to_thread(
+                    without_stale_support, document, self._checkout, path
                 )
-        if standing.report.status == "skipped":  # Its earlier entry stays, with the dismissals.
-            self.skipped[path] = standing.report
+        if document.report.status == "skipped":  # Its earlier entry stays, with the dismissals.
+            self.skipped[path] = document.report
         else:
-            self._entries[path] = _unspent(standing)
-        return standing
+            self._entries[path] = _unspent(document)
+        return document
 
     def _head(self, clone: Path) -> Checkout:
         """The head commit on disk. It is unpacked when it is first asked for."""
@@ -171,14 +172,30 @@ class PullReview:
         entries = dict(self._entries)
         for path in problems.keys() & entries.keys():
             if isinstance(draft := self._drafts[path], Draft):
-                entries[path] = moved_to(entries[path], draft)  # It quotes no removed words.
+                entries[path] = placed_in(entries[path], draft)  # It quotes no removed words.
+        departed = {name: one for name, one in self._departed.items() if one.report.findings}
 
-        def render(ticked: dict[str, Standing], room: int) -> list[str]:
-            return block.render(ticked, problems, room, self._pull.web, self.unlisted)
+        def render(ticked: dict[str, DocumentState], room: int) -> list[str]:
+            return block.render(ticked, problems, room, self._pull.web, self.unlisted, departed)
 
-        self.posting.post(entries, render, dry_run)
+        self.posting.post(departed | entries, render, dry_run)
 
 
-def _unspent(standing: Standing) -> Standing:
+def _decisions_only(document: DocumentState) -> DocumentState:
+    """What is kept of a draft that has left the pull request, in case it returns.
+
+    That is the title of each finding that someone decided on, and the decision. It quotes nothing.
+    """
+    unquoted = {"evidence": "", "suggested_action": "", "anchor": None}
+    decided = [
+        finding.but(**unquoted, references=[], triage=finding.triage.but(addressed_by=None))
+        for finding in document.report.findings
+        if not is_open(finding) and finding.triage.by not in ("model", "draft")
+    ]
+    report = document.report.but(findings=decided, set_aside=[], summary="", draft_hash="")
+    return document.but(report=report, coverage=Coverage(seen_in_full=False), recorded={})
+
+
+def _unspent(document: DocumentState) -> DocumentState:
     """What one run spent is not for a later one to count."""
-    return standing.but(report=standing.report.but(usage=None))
+    return document.but(report=document.report.but(usage=None))

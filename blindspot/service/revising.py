@@ -4,18 +4,32 @@ from contextlib import suppress
 from pathlib import Path
 
 from blindspot.core.errors import BlindspotError
-from blindspot.core.report import by_id
+from blindspot.core.report import by_id, is_accepted
 from blindspot.core.text import digest
 from blindspot.draft.files import read_file
 from blindspot.draft.risk_entries import with_entry
 from blindspot.draft.saving import can_save as can_save
 from blindspot.draft.saving import save_in_place
 from blindspot.service import stored
+from blindspot.triage.recorded import entries_by_finding
 from blindspot.triage.review import Review
 
 
 def with_risk(review: Review, finding_id: str, text: str) -> str:
-    return with_entry(review.read(text), by_id(review.report)[finding_id])
+    """The text with an entry for this accepted risk. An earlier entry for it is replaced."""
+    draft = review.read(text)
+    old = entries_by_finding(draft, review, stored.log(review.key)).get(finding_id)
+    return with_entry(draft, by_id(review.report)[finding_id], old)
+
+
+def has_entry(review: Review, finding_id: str, text: str) -> bool:
+    """Whether the finding is accepted, and the text has an entry for it."""
+    if is_accepted(by_id(review.report)[finding_id]):
+        with suppress(BlindspotError):  # An emptied editor is no draft.
+            return finding_id in entries_by_finding(
+                review.read(text), review, stored.log(review.key)
+            )
+    return False
 
 
 def text_on_disk(review: Review) -> str | None:

@@ -7,19 +7,20 @@ from pathlib import Path, PurePath
 
 from blindspot.core.errors import BlindspotError
 from blindspot.core.paths import path_in_repository
-from blindspot.core.report import SEVERITIES, Acceptance, Finding
+from blindspot.core.report import SEVERITIES, Acceptance, Finding, is_closed
 from blindspot.core.text import digest, encodable
 from blindspot.draft.discovery import drafts_in
 from blindspot.draft.files import read_file
 from blindspot.draft.model import Draft
 from blindspot.draft.reader import read_draft
-from blindspot.draft.risk_entries import LEAD, Entry, name_of, read_entries
+from blindspot.draft.risk_entries import LEAD, RiskEntry, name_of, read_entries
 from blindspot.export.risks import Risk
 from blindspot.service.documents import find_document, place_of
+from blindspot.service.revising import text_on_disk
 from blindspot.service.scope import Scope
 from blindspot.store.database import open_history
 from blindspot.store.history import HistoryError
-from blindspot.triage.recorded import finding_for
+from blindspot.triage.recorded import matched_risks
 from blindspot.triage.review import Review
 
 
@@ -52,32 +53,37 @@ def accepted_risks(
         for finding in head.report.findings:
             triage = finding.triage
             if triage.state == "accepted" and not (in_file and triage.by == "draft"):
-                risk = _of_finding(finding, head, today)
-                risks[head.report.key, finding.id] = risk.but(
+                risk = _of_finding(finding, head, today, _is_retired(_present_draft(head)))
+                risks[head.key, finding.id] = risk.but(
                     path=scope.name_of(head) if scope else head.path and name(Path(head.path))
                 )
     for path, draft in _recording(paths, unread):
         with open_history() as history:
             found = find_document(history, draft, place_of(str(path)), scope=scope)
             review = history.head(found.key or "")
-        for entry in read_entries(draft):
-            known = review and finding_for(entry, review)
-            key = (
-                (review.report.key, known.id)
-                if review and known
-                else (str(path), name_of(entry.title))
-            )
+            log = history.log(found.key or "")
+        unmatched = [(entry, None) for entry in read_entries(draft)]
+        for entry, known in matched_risks(draft, review, log) if review else unmatched:
+            key = (review.key, known.id) if review and known else (str(path), name_of(entry.title))
             here = {"path": name(path), "line": entry.passage.line}
-            if not known or known.triage.entry != entry.hash:
-                risk = _risk(entry, entry.terms, draft.title or path.name, today)
+            if not (review and known) or _is_news(entry, known, review):
+                risk = _risk(
+                    entry, entry.terms, draft.title or path.name, today, _is_retired(draft)
+                )
                 risks[key] = risk.but(**here, review=review and review.id)
-            elif review and known.triage.state == "accepted":  # A decision since then stands.
-                risks[key] = _of_finding(known, review, today).but(**here)
+            elif known.triage.state == "accepted":  # A decision since then stands.
+                risks[key] = _of_finding(known, review, today, _is_retired(draft)).but(**here)
     ordered = sorted(
         risks.values(),
-        key=lambda r: (r.look_again or date.max, [*SEVERITIES, None].index(r.severity)),
+        key=lambda r: (not r.due, r.look_again or date.max, [*SEVERITIES, None].index(r.severity)),
     )
     return ordered, {name(path): why for path, why in unread.items()}
+
+
+def _is_news(entry: RiskEntry, finding: Finding, review: Review) -> bool:
+    """Whether the next review will accept the finding on this entry's terms."""
+    was_closed_by_someone = is_closed(finding) and finding.triage.by != "model"
+    return review.recorded.get(finding.id) != entry.hash and not was_closed_by_someone
 
 
 def _stored(folder: Path | None) -> Iterator[Review]:
@@ -98,18 +104,30 @@ def _recording(paths: list[Path], unread: dict[Path, str]) -> Iterator[tuple[Pat
             unread[path] = str(error)
 
 
-def _of_finding(finding: Finding, review: Review, today: date) -> Risk:
+def _present_draft(review: Review) -> Draft:
+    """The review's draft as its file now has it, since a change of status needs no new review."""
+    return review.read(text_on_disk(review))
+
+
+def _is_retired(draft: Draft) -> bool:
+    """Whether the decision has been given up, so that none of its risks is due any more."""
+    return draft.status in ("rejected", "deprecated", "superseded")
+
+
+def _of_finding(finding: Finding, review: Review, today: date, retired: bool) -> Risk:
     terms = finding.triage.acceptance or Acceptance(reason=finding.triage.reason)
-    risk = _risk(finding, terms, review.report.title or PurePath(review.report.key).name, today)
+    risk = _risk(finding, terms, review.report.title or PurePath(review.key).name, today, retired)
     proof = finding.triage.addressed_by
     return risk.but(line=proof and proof.line, review=review.id)
 
 
-def _risk(about: Finding | Entry, terms: Acceptance, decision: str, today: date) -> Risk:
+def _risk(
+    about: Finding | RiskEntry, terms: Acceptance, decision: str, today: date, retired: bool
+) -> Risk:
     return Risk(
         **dict(terms),
-        due=bool(terms.look_again and terms.look_again <= today),
-        severity=about.severity if isinstance(about, Entry) or about.rated else None,
+        due=bool(terms.look_again and terms.look_again <= today) and not retired,
+        severity=about.severity if isinstance(about, RiskEntry) or about.rated else None,
         title=about.title,
         decision=decision,
         path="",

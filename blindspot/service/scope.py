@@ -7,7 +7,7 @@ from pathlib import Path
 
 from blindspot.core.text import digest, encodable
 from blindspot.service.repositories import readable_in
-from blindspot.triage.review import Review
+from blindspot.triage.review import Revision
 
 # A draft given as text has no file, so its key says whose it is, and serves as its name.
 TEXT = "text:"
@@ -38,24 +38,24 @@ class Scope:
     def may_send(self, repo: str) -> bool:
         return self.code and self.contains(repo)
 
-    def holds(self, review: Review) -> bool:
+    def holds(self, review: Revision) -> bool:
         if not review.path:
             return self._was_text(review)
         is_renamed = self.contains(review.path) and not os.path.lexists(review.path)
         return is_renamed or Path(review.path) in self.readable
 
-    def may_continue(self, review: Review, place: str) -> bool:
+    def may_continue(self, review: Revision, place: str) -> bool:
         """Text cannot go on from a file that is gone, for the result would have no name."""
         has_name = bool(place) or os.path.lexists(review.path) or self._was_text(review)
         return has_name and self.holds(review)
 
-    def name_of(self, draft: Review | Path) -> str:
+    def name_of(self, draft: Revision | Path) -> str:
         """Its path in the folder, or its key if it has no file."""
         if isinstance(draft, Path):
             return encodable(draft.relative_to(self.root).as_posix())
         if self._was_text(draft) and not os.path.lexists(draft.path):
-            return draft.report.key
+            return draft.key
         return self.name_of(Path(draft.path))
 
-    def _was_text(self, review: Review) -> bool:
-        return review.report.key.startswith(self.prefix)
+    def _was_text(self, review: Revision) -> bool:
+        return review.key.startswith(self.prefix)

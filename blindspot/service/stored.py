@@ -12,25 +12,27 @@ from blindspot.store.database import delete_document, open_history
 from blindspot.store.erasing import damaged_files as damaged_files
 from blindspot.store.history import HistoryError as HistoryError
 from blindspot.store.history import Summary as Summary
-from blindspot.triage.decisions import Decision
+from blindspot.triage.records import LogEntry
 from blindspot.triage.review import Review
-from blindspot.triage.standing import moved_to
+from blindspot.triage.state import placed_in
 
 
 def review_of(text: str, path: str = "", key: str | None = None) -> tuple[Review, bool]:
     """The review of this draft's document, and whether the draft has been edited since."""
-    draft, perhaps = read_draft(text, path), None
+    draft, candidate = read_draft(text, path), None
     with open_history() as history:
         if not key:
             identity = find_document(history, draft, place_of(path))
-            key, perhaps = identity.key or "", identity.perhaps
+            key, candidate = identity.key or "", identity.candidate
         review = history.head(encodable(key)) or history.newest(encodable(key))
     if review is None:
-        other = f", or pass --key {shlex.quote(perhaps)} if it is that document" if perhaps else ""
+        other = (
+            f", or pass --key {shlex.quote(candidate)} if it is that document" if candidate else ""
+        )
         what = f"No document has the key '{key}'" if key else "This draft has no stored review"
         raise BlindspotError(f"{what}; run `blindspot review` on it first{other}.")
     edited = review.draft != draft.text and review.read().hash != draft.hash
-    return review if edited else review.but(**dict(moved_to(review, draft))), edited
+    return review if edited else placed_in(review, draft), edited
 
 
 def as_edited(review: Review, text: str) -> Review:
@@ -41,7 +43,7 @@ def as_edited(review: Review, text: str) -> Review:
     draft = review.read(text)
     if draft.hash == review.read().hash:
         return review
-    t, moved = Words(review.report.language), moved_to(review, draft)
+    t, moved = Words(review.report.language), placed_in(review, draft)
     note = t("The draft was edited after this review, so some findings may be out of date.")
     return moved.but(report=moved.report.but(warnings=[*moved.report.warnings, note]))
 
@@ -73,9 +75,9 @@ def revisions(key: str) -> list[Summary]:
         return history.revisions(key)
 
 
-def decisions(key: str) -> list[Decision]:
+def log(key: str) -> list[LogEntry]:
     with open_history() as history:
-        return history.decisions(key)
+        return history.log(key)
 
 
 def pinned() -> list[Review]:

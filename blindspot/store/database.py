@@ -11,9 +11,15 @@ from filelock import FileLock
 
 from blindspot.core import log
 from blindspot.core.paths import data_folder, private_folder
-from blindspot.store.erasing import erase_cache_except, erase_from_copies, is_damage
+from blindspot.store.erasing import (
+    damaged_files,
+    erase_cache_except,
+    erase_from_backups_except,
+    erase_from_copies,
+    is_damage,
+)
 from blindspot.store.history import History, HistoryError
-from blindspot.store.migrations import MIGRATIONS
+from blindspot.store.migrations import VERSION, migrate
 
 
 @contextmanager
@@ -71,20 +77,28 @@ def _connect() -> sqlite3.Connection:
 
 
 def _migrate(db: sqlite3.Connection, path: Path) -> None:
+    """Bring the file to today's format, leaving a backup of an older one beside it."""
     version = db.execute("PRAGMA user_version").fetchone()[0]
-    if version > len(MIGRATIONS):
+    if version == VERSION:
+        return
+    if version > VERSION:
         raise HistoryError(
             f"The history was written by a newer Blindspot (format {version}) and is left "
             "untouched; upgrade Blindspot, or point BLINDSPOT_HOME at another folder."
         )
-    if 0 < version < len(MIGRATIONS):
+    if version:
+        # Older releases deleted a review from this file only. After damage, though, a backup may
+        # be all that is left of one.
+        erase_cache_except([])
+        if not damaged_files():
+            erase_from_backups_except(key for (key,) in db.execute("SELECT id FROM reviews"))
         partial = Path(shutil.copy(path, path.with_suffix(".partial")))
         partial.replace(path.with_name(f"history.version-{version}.db"))
-    for number, migration in enumerate(MIGRATIONS[version:], version + 1):
-        with db:
-            db.execute("BEGIN IMMEDIATE")
-            migration(db)
-            db.execute(f"PRAGMA user_version = {number}")
+    with db:
+        db.execute("BEGIN IMMEDIATE")
+        migrate(db, version)
+        db.execute(f"PRAGMA user_version = {VERSION}")
+    db.execute("VACUUM")
 
 
 def _set_aside_if_damaged(error: sqlite3.DatabaseError) -> Path:

@@ -1,22 +1,45 @@
-"""Documents, their revisions and the log of decisions, as queries within one transaction."""
+"""Documents, their revisions and their records, as queries within one transaction."""
 
 import sqlite3
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import PurePath
 
 from pydantic import ValidationError
 
 from blindspot.core.errors import BlindspotError
-from blindspot.core.report import Frozen, Status, is_open, is_undecided, searched_text
+from blindspot.core.report import Frozen, Status, is_accepted, is_open, searched_text
 from blindspot.core.text import folded
 from blindspot.draft.model import Draft
 from blindspot.store.cache import owner_tag
-from blindspot.triage.decisions import Decision
 from blindspot.triage.identity import sketch
-from blindspot.triage.review import Review
+from blindspot.triage.records import LogEntry, Record, RunRecord
+from blindspot.triage.review import Review, Revision
 
+# `records` holds the runs and the log in one sequence, since their order matters. In `revisions`,
+# the columns between `key` and `search` are derived, so that lists need no replay. A `sign` is
+# something by which a draft's document is found: its path, its title, or a sample of its text.
+SCHEMA = [
+    """CREATE TABLE revisions (
+        position INTEGER PRIMARY KEY, id TEXT NOT NULL UNIQUE, key TEXT NOT NULL,
+        revision INTEGER NOT NULL, title TEXT, created TEXT NOT NULL, status TEXT NOT NULL,
+        open_at_first INTEGER NOT NULL, open INTEGER NOT NULL, accepted INTEGER NOT NULL,
+        pinned INTEGER NOT NULL, draft_hash TEXT NOT NULL, search TEXT NOT NULL, json TEXT NOT NULL,
+        UNIQUE (key, revision))""",
+    "CREATE INDEX pinned_revisions ON revisions (pinned) WHERE pinned",
+    "CREATE INDEX revisions_by_text ON revisions (draft_hash)",
+    """CREATE TABLE records (
+        position INTEGER PRIMARY KEY, key TEXT NOT NULL, revision INTEGER NOT NULL,
+        is_run INTEGER NOT NULL, json TEXT NOT NULL)""",
+    "CREATE INDEX records_of_document ON records (key)",
+    """CREATE TABLE documents (
+        key TEXT PRIMARY KEY, path TEXT NOT NULL DEFAULT '', used REAL NOT NULL DEFAULT 0,
+        search TEXT NOT NULL DEFAULT '')""",
+    "CREATE TABLE signs (sign, key TEXT, PRIMARY KEY (sign, key)) WITHOUT ROWID",
+    "CREATE INDEX signs_of_document ON signs (key)",
+]
 # A sign that more documents than this share comes from a template.
 _COMMON = 40
 _BY_SKETCH = 4
@@ -27,7 +50,7 @@ class HistoryError(BlindspotError):
 
 
 class Summary(Frozen):
-    """A revision. `open` and `open_at_first` include the `accepted` findings."""
+    """A revision, as lists show it. `open_at_first` is what was open after its first full run."""
 
     id: str
     key: str
@@ -55,31 +78,59 @@ class History:
     db: sqlite3.Connection
 
     def get(self, review_id: str) -> Review | None:
-        return self._one("id = ?", review_id)
+        return self._review(self._revision("id = ?", review_id))
 
     def newest(self, key: str) -> Review | None:
-        """The document's present text, reviewed or not."""
-        return self._one("key = ? ORDER BY revision DESC", key)
+        """The document's latest revision, even if its review was skipped."""
+        return self._review(self.newest_text(key))
+
+    def newest_text(self, key: str) -> Revision | None:
+        """The same without its findings, which is quicker."""
+        return self._revision("key = ? ORDER BY revision DESC", key)
 
     def head(self, key: str) -> Review | None:
-        """The revision that holds the document's findings, so never a skipped one."""
-        return self._one("key = ? AND status != 'skipped' ORDER BY revision DESC", key)
+        """The latest revision that was reviewed. Decisions are made on this one."""
+        where = "key = ? AND status != 'skipped' ORDER BY revision DESC"
+        return self._review(self._revision(where, key))
 
-    def with_text(self, draft_hash: str) -> Review | None:
-        row = self.db.execute("SELECT key FROM signs WHERE sign = ?", (f"text {draft_hash}",))
-        return next((self.head(key) for (key,) in row.fetchall()), None)
+    def keys_with_text(self, draft_hash: str) -> list[str]:
+        """The documents that have had this text, the latest first."""
+        query = "SELECT key FROM revisions WHERE draft_hash = ? ORDER BY position DESC"
+        return list(dict.fromkeys(key for (key,) in self.db.execute(query, (draft_hash,))))
 
-    def had(self, key: str, draft: Draft) -> bool:
-        query = "SELECT 1 FROM reviews WHERE key = ? AND instr(review, ?)"
-        return bool(self.db.execute(query, (key, draft.hash)).fetchone())
+    def keys_with_title(self, title: str | None) -> list[str]:
+        """The documents that have had this title, the latest first."""
+        query = "SELECT key FROM revisions WHERE title IS ? ORDER BY position DESC"
+        return list(dict.fromkeys(key for (key,) in self.db.execute(query, (title,))))
+
+    def key_of(self, review_id: str) -> str | None:
+        """The key of a revision's document, even if the revision is damaged."""
+        row = self.db.execute("SELECT key FROM revisions WHERE id = ?", (review_id,)).fetchone()
+        return row[0] if row else None
+
+    def records(self, key: str, up_to: int = 2**31) -> list[Record]:
+        """A document's runs and log entries, oldest first, as far as the revision `up_to`."""
+        query = "SELECT is_run, json FROM records WHERE key = ? AND revision <= ? ORDER BY position"
+        with _damage_explained():
+            return [
+                (RunRecord if is_run else LogEntry).model_validate_json(text)
+                for is_run, text in self.db.execute(query, (key, up_to))
+            ]
+
+    def log(self, key: str) -> list[LogEntry]:
+        """A document's log entries, oldest first."""
+        query = "SELECT json FROM records WHERE key = ? AND NOT is_run ORDER BY position"
+        with _damage_explained():
+            return [LogEntry.model_validate_json(text) for (text,) in self.db.execute(query, [key])]
 
     def search(self, text: str = "", limit: int = -1, offset: int = 0) -> list[Summary]:
-        """Newest first. Every word must stand in the title, the draft or a finding."""
+        """Newest first. Every word must stand in the draft, or in a finding of its document."""
         words = folded(text).split()[:20]
-        where = " AND ".join(["1", *("instr(search, ?)" for _ in words)])
-        return self._summaries(
-            f"{where} ORDER BY rowid DESC LIMIT ? OFFSET ?", *words, limit, offset
-        )
+        findings = "(SELECT search FROM documents WHERE documents.key = revisions.key)"
+        where = " AND ".join(["1", *(f"(instr(search, ?) OR instr({findings}, ?))" for _ in words)])
+        twice = [word for word in words for _ in range(2)]
+        order = "ORDER BY position DESC LIMIT ? OFFSET ?"
+        return self._summaries(f"{where} {order}", *twice, limit, offset)
 
     def revisions(self, key: str) -> list[Summary]:
         return self._summaries("key = ? ORDER BY revision", key)
@@ -88,71 +139,48 @@ class History:
         return self._summaries("pinned")
 
     def keys_with_accepted(self) -> list[str]:
-        rows = self.db.execute("SELECT DISTINCT key FROM reviews WHERE accepted")
+        rows = self.db.execute("SELECT DISTINCT key FROM revisions WHERE accepted")
         return [key for (key,) in rows]
 
-    def put(self, review: Review) -> Review:
-        """Replace the stored revision, or add the next one."""
-        report = review.report
-        if not review.revision:
-            last = self.db.execute("SELECT max(revision) FROM reviews WHERE key = ?", (report.key,))
-            review = review.but(revision=(last.fetchone()[0] or 0) + 1)
-        still_open = sum(map(is_open, report.findings))
-        accepted = still_open - sum(map(is_undecided, report.findings))
-        text = folded(" ".join([report.key, review.draft, *map(searched_text, report.findings)]))
-        self.db.execute(
-            """INSERT INTO reviews (id, key, revision, title, created, status, open_at_first,
-                open, pinned, search, review, accepted)
-            VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)
-            ON CONFLICT (id) DO UPDATE SET
-                open_at_first = iif(status = 'complete' OR status = excluded.status,
-                    open_at_first, excluded.open),
-                (title, status, open, pinned, search, review, accepted) = (excluded.title,
-                    excluded.status, excluded.open, excluded.pinned, excluded.search,
-                    excluded.review, excluded.accepted)""",
-            (
-                *(review.id, report.key, review.revision, report.title, review.created),
-                *(report.status, still_open, still_open, review.pinned, text),
-                *(review.model_dump_json(), accepted),
-            ),
-        )
-        return review
+    def save(self, revision: Revision, records: Sequence[Record] = ()) -> Review:
+        """Store a revision, append `records` to it, and give the review that results.
 
-    def key_of(self, review_id: str) -> str | None:
-        """The key of a revision's document, even if the revision is damaged."""
-        row = self.db.execute("SELECT key FROM reviews WHERE id = ?", (review_id,)).fetchone()
-        return row[0] if row else None
+        A revision with no number becomes its document's next.
+        """
+        key = revision.key
+        if not revision.revision:
+            last = self.db.execute("SELECT max(revision) FROM revisions WHERE key = ?", (key,))
+            revision = revision.but(revision=(last.fetchone()[0] or 0) + 1)
+        self.db.executemany(
+            "INSERT INTO records (key, revision, is_run, json) VALUES (?, ?, ?, ?)",
+            [(key, revision.revision, isinstance(one, RunRecord), _json(one)) for one in records],
+        )
+        review = Review.of(revision, self.records(key, revision.revision))
+        self._summarise(review)
+        if records and review.report.status != "skipped":
+            text = folded(" ".join(map(searched_text, review.report.findings)))
+            self._upsert_document(key, search=text)
+        return review
 
     def cache_owners(self) -> list[str]:
         """The tags of the cache entries that were made for a stored revision."""
-        query = "SELECT key, json_extract(review, '$.report.draft_hash') FROM reviews"
-        rows = self.db.execute(f"{query} WHERE json_valid(review)")
-        return [owner_tag(key, draft_hash or "") for key, draft_hash in rows]
+        return [owner_tag(*row) for row in self.db.execute("SELECT key, draft_hash FROM revisions")]
 
     def delete(self, key: str) -> None:
         """Remove a document's rows. `delete_document` removes it from the other files too."""
-        for table in ("reviews", "decisions", "signs", "documents"):
+        for table in ("revisions", "records", "signs", "documents"):
             self.db.execute(f"DELETE FROM {table} WHERE key = ?", (key,))
-
-    def log(self, key: str, decision: Decision) -> None:
-        values = key, decision.revision, decision.model_dump_json()
-        self.db.execute("INSERT INTO decisions VALUES (?, ?, ?)", values)
-
-    def decisions(self, key: str) -> list[Decision]:
-        rows = self.db.execute(
-            "SELECT decision FROM decisions WHERE key = ? ORDER BY rowid", (key,)
-        )
-        return [Decision.model_validate_json(text) for (text,) in rows]
 
     def index(self, key: str, draft: Draft, path: str, used: float) -> None:
         """Note the signs by which the document is found again."""
-        self.db.execute("REPLACE INTO documents VALUES (?, ?, ?)", (key, path, used))
+        self._upsert_document(key, path=path, used=used)
         self.db.execute("DELETE FROM signs WHERE key = ?", (key,))
         signs = {*_names(draft, path), *sketch(draft)}
         self.db.executemany("INSERT INTO signs VALUES (?, ?)", [(sign, key) for sign in signs])
 
     def document(self, key: str) -> Document | None:
-        row = self.db.execute("SELECT * FROM documents WHERE key = ?", (key,)).fetchone()
+        query = "SELECT key, path, used FROM documents WHERE key = ?"
+        row = self.db.execute(query, (key,)).fetchone()
         return Document(**row) if row else None
 
     def resembling(self, draft: Draft, path: str) -> list[Document]:
@@ -174,19 +202,59 @@ class History:
             found += sorted(named, key=lambda one: (shared[one.key], one.used))[-3:]
         return list(dict.fromkeys(found))
 
+    def _summarise(self, review: Review) -> None:
+        report = review.report
+        row = {
+            **review.model_dump(include={"id", "key", "revision", "created", "pinned"}),
+            **report.model_dump(include={"title", "status", "draft_hash"}),
+            "open_at_first": sum(map(is_open, report.findings)),
+            "open": sum(map(is_open, report.findings)),
+            "accepted": sum(map(is_accepted, report.findings)),
+            "search": folded(f"{review.key} {review.draft}"),
+            "json": review.model_dump_json(include=set(Revision.model_fields)),
+        }
+        updates = [f"{name} = excluded.{name}" for name in row if name != "open_at_first"]
+        self.db.execute(
+            f"""INSERT INTO revisions ({", ".join(row)}) VALUES (:{", :".join(row)})
+            ON CONFLICT (id) DO UPDATE SET {", ".join(updates)}, open_at_first =
+                iif(status IN ('complete', excluded.status), open_at_first, excluded.open)""",
+            row,
+        )
+
+    def _upsert_document(self, key: str, **columns: object) -> None:
+        self.db.execute("INSERT OR IGNORE INTO documents (key) VALUES (?)", (key,))
+        assignments = ", ".join(f"{name} = :{name}" for name in columns)
+        query = f"UPDATE documents SET {assignments} WHERE key = :key"
+        self.db.execute(query, {"key": key, **columns})
+
     def _summaries(self, where: str, *values: object) -> list[Summary]:
-        query = f"SELECT {', '.join(Summary.model_fields)} FROM reviews WHERE {where}"
+        query = f"SELECT {', '.join(Summary.model_fields)} FROM revisions WHERE {where}"
         return [Summary(**row) for row in self.db.execute(query, values)]
 
-    def _one(self, where: str, value: str) -> Review | None:
-        query = f"SELECT review FROM reviews WHERE {where} LIMIT 1"
+    def _revision(self, where: str, value: str) -> Revision | None:
+        query = f"SELECT json FROM revisions WHERE {where} LIMIT 1"
         row = self.db.execute(query, (value,)).fetchone()
-        try:
-            return Review.model_validate_json(row[0]) if row else None
-        except ValidationError:
-            raise HistoryError(
-                "A stored review is damaged; delete it on the History page."
-            ) from None
+        with _damage_explained():
+            return Revision.model_validate_json(row[0]) if row else None
+
+    def _review(self, revision: Revision | None) -> Review | None:
+        if revision is None:
+            return None
+        return Review.of(revision, self.records(revision.key, revision.revision))
+
+
+def _json(record: Record) -> str:
+    # A log entry is written whole: its time would pass for a default within the same second.
+    is_run = isinstance(record, RunRecord)
+    return record.model_dump_json(exclude_defaults=is_run, context=WITH_IDS)
+
+
+@contextmanager
+def _damage_explained() -> Iterator[None]:
+    try:
+        yield
+    except ValidationError:
+        raise HistoryError("A stored review is damaged; delete it on the History page.") from None
 
 
 def _names(draft: Draft, path: str) -> list[str]:

@@ -1,120 +1,215 @@
-"""The history's formats. Migration N takes a file from version N - 1 to N, in one transaction.
+"""Bringing a history of format 1 or 2 to today's format, in the caller's one transaction.
 
-For a new format, add the next one. tests/released holds the files that each must go on opening.
+Those formats stored each revision as one record of its findings with their decisions. Each becomes
+a run that takes that list over, and log entries. tests/released holds files that must still open.
 """
 
+import json
 import sqlite3
-from collections.abc import Callable
+from collections import defaultdict
 from contextlib import suppress
+from dataclasses import dataclass, field
 from pathlib import PurePath
+from typing import Any
 
-from blindspot.core.report import Finding
-from blindspot.draft.reader import read_draft
-from blindspot.store.erasing import damaged_files, erase_cache_except, erase_from_backups_except
-from blindspot.store.history import History
-from blindspot.triage.decisions import Action, Decision, is_touched, rated, reopened
+from blindspot.core.report import Actor, Finding, Frozen, SetAside, by_id, is_accepted, own_words
+from blindspot.store.history import SCHEMA, History
 from blindspot.triage.identity import Candidate, identify
+from blindspot.triage.older import OldState
+from blindspot.triage.outline import Outline
+from blindspot.triage.records import LogEntry, Record, RunRecord
 from blindspot.triage.review import Review
-from blindspot.triage.standing import first_standing, from_version_1
+from blindspot.triage.takeover import records_for, state_change
 
-_VERBS: dict[str, Action] = {"accepted": "accept", "dismissed": "dismiss", "addressed": "fixed"}
-
-
-def _reviews(db: sqlite3.Connection) -> None:
-    db.execute(
-        """CREATE TABLE reviews (
-        id TEXT PRIMARY KEY, key TEXT NOT NULL, revision INTEGER NOT NULL, title TEXT,
-        created TEXT NOT NULL, status TEXT NOT NULL, open_at_first INTEGER NOT NULL,
-        open INTEGER NOT NULL, pinned INTEGER NOT NULL, search TEXT NOT NULL, review TEXT NOT NULL,
-        UNIQUE (key, revision))"""
-    )
-    db.execute("CREATE INDEX pinned_reviews ON reviews (pinned) WHERE pinned")
+VERSION = 3
 
 
-def _documents_and_decisions(db: sqlite3.Connection) -> None:
-    for statement in (
-        "ALTER TABLE reviews ADD accepted INTEGER NOT NULL DEFAULT 0",
-        "CREATE TABLE documents (key TEXT PRIMARY KEY, path TEXT NOT NULL, used REAL NOT NULL)",
-        "CREATE TABLE signs (sign, key TEXT, PRIMARY KEY (sign, key)) WITHOUT ROWID",
-        "CREATE INDEX signs_of_document ON signs (key)",
-        "CREATE TABLE decisions (key TEXT NOT NULL, revision INTEGER, decision TEXT NOT NULL)",
-        "CREATE INDEX decisions_of_document ON decisions (key)",
-    ):
+class _OldDecision(Frozen):
+    """An entry of format 2's log: a finding as it was before and after."""
+
+    action: str
+    before: SetAside | Finding
+    after: SetAside | Finding
+    by: Actor = "person"
+    when: str
+
+
+@dataclass
+class _OldDocument:
+    """`used` is 0 for a document of format 1 that nobody has decided on, or reviewed since."""
+
+    key: str
+    reviews: list[Review]
+    path: str = ""
+    used: float = 0
+    decisions: list[_OldDecision] = field(default_factory=list)
+
+
+def migrate(db: sqlite3.Connection, version: int) -> None:
+    """Rewrite the file's tables. A new file has version 0. A damaged row stays in the backup."""
+    rows = db.execute("SELECT * FROM reviews ORDER BY rowid").fetchall() if version else []
+    by_key: dict[str, list[Review]] = defaultdict(list)
+    for row in rows:
+        with suppress(ValueError, TypeError):
+            by_key[row["key"]].append(_review(row, version))
+    if version == 1:
+        documents = [one for key, own in by_key.items() for one in _from_version_1(key, own)]
+    else:
+        documents = [_from_version_2(db, key, own) for key, own in by_key.items()]
+
+    for table in ("reviews", "documents", "signs", "decisions"):
+        db.execute(f"DROP TABLE IF EXISTS {table}")
+    for statement in SCHEMA:
         db.execute(statement)
-    for (key,) in db.execute("SELECT DISTINCT key FROM reviews").fetchall():
-        reviews = []
-        for row in db.execute("SELECT review FROM reviews WHERE key = ? ORDER BY revision", (key,)):
-            with suppress(ValueError):  # A damaged row stays as it is.
-                reviews.append(Review.model_validate_json(row[0]))
-        for chain in reversed(_chains(key, reviews)):  # The latest keeps the key.
-            own = key if chain[-1] is reviews[-1] else f"{key} ({chain[0].id[:4]})"
-            db.executemany("UPDATE reviews SET key = ? WHERE id = ?", [(own, r.id) for r in chain])
-            _upgrade_document(History(db), own, chain)
+    history = History(db)
+    records = {key: own for one in documents for key, own in _records(one).items()}
+    reviews = {review.id: review for one in documents for review in one.reviews}
+    for row in rows:  # In their old order, which is that of the History page.
+        if review := reviews.get(row["id"]):
+            history.save(review, records[review.id])
+            first = max(row["open_at_first"] - _accepted_at_first(review, by_key[row["key"]]), 0)
+            db.execute("UPDATE revisions SET open_at_first = ? WHERE id = ?", (first, review.id))
+    for one in documents:
+        if not _is_spare_twin(one, documents):
+            history.index(one.key, one.reviews[-1].read(), one.path, one.used)
+
+
+def _review(row: sqlite3.Row, version: int) -> Review:
+    old = json.loads(row["review"])
+    state = OldState.model_validate(old).upgraded(version)
+    review = Review.model_validate(old | dict(state) | {"key": row["key"]})
+    outline = Outline.of(review.read())
+    if review.coverage.baseline == review.outline.hashes:
+        review = review.but(coverage=review.coverage.but(baseline=outline.hashes))
+    return review.but(outline=outline)
+
+
+def _from_version_2(db: sqlite3.Connection, key: str, reviews: list[Review]) -> _OldDocument:
+    place = db.execute("SELECT path, used FROM documents WHERE key = ?", (key,)).fetchone()
+    document = _OldDocument(key, sorted(reviews, key=lambda one: one.revision), *place or ())
+    for (text,) in db.execute("SELECT decision FROM decisions WHERE key = ? ORDER BY rowid", [key]):
+        with suppress(ValueError):
+            document.decisions.append(_OldDecision.model_validate_json(text))
+    return document
+
+
+def _from_version_1(key: str, reviews: list[Review]) -> list[_OldDocument]:
+    """Format 1 joined any two drafts with one title, so one key may be several documents."""
+    documents = []
+    path = key if PurePath(key).is_absolute() else ""  # A folder run's key was the file's path.
+    for chain in _chains(key, reviews):
+        own_key = key if chain[-1] is reviews[-1] else f"{key} ({chain[0].id[:4]})"
+        numbered = [one.but(key=own_key, path=path) for one in _numbered_alike(chain)]
+        triages = (f.triage for review in chain for f in review.report.findings)
+        was_decided = any(
+            (one.state != "open" and one.by != "model") or one.judged_severity for one in triages
+        )
+        documents.append(_OldDocument(own_key, numbered, path, used=float(was_decided)))
+    return documents
 
 
 def _chains(key: str, reviews: list[Review]) -> list[list[Review]]:
-    """Version 1 joined any two drafts with one title. Each chain is the reviews of one draft."""
+    """The reviews, grouped by the draft that they are really of."""
     chains: dict[str, list[Review]] = {}
     latest: dict[str, Candidate] = {}
     for review in reviews:
-        draft = read_draft(review.draft)
+        draft = review.read()
         if draft.default_key != key:  # It was named, or kept by its path.
             return [reviews]
         name = identify(draft, list(latest.values())).key or review.id
-        chains[name] = [*chains.pop(name, []), review]
+        chains.setdefault(name, []).append(review)
         latest[name] = Candidate(name, draft, same_place=True)
     return list(chains.values())
 
 
-def _upgrade_document(history: History, key: str, reviews: list[Review]) -> None:
-    path = key if PurePath(key).is_absolute() else ""  # A folder run's key was the file's path.
+def _numbered_alike(reviews: list[Review]) -> list[Review]:
+    """Format 1 numbered each report afresh. Findings keep the numbers that the latest showed."""
     numbers: dict[str, int] = {}
-    for review in reversed(reviews):  # Findings keep the numbers that the latest report showed.
+    for review in reversed(reviews):
         for finding in review.report.findings:
             numbers.setdefault(finding.id, len(numbers) + 1)
-    logged: dict[str, object] = {}
-    for review in reviews:
-        report = review.report
-        report = report.but(
-            key=key,
-            findings=[finding.but(number=numbers[finding.id]) for finding in report.findings],
-            set_aside=[
-                finding.but(number=numbers.get(finding.id, 0)) for finding in report.set_aside
-            ],
+    return [
+        review.but(
+            last_number=len(numbers),
+            report=review.report.but(
+                findings=[f.but(number=numbers[f.id]) for f in review.report.findings],
+                set_aside=[f.but(number=numbers.get(f.id, 0)) for f in review.report.set_aside],
+            ),
         )
-        draft = read_draft(review.draft)
-        standing = from_version_1(first_standing(report, draft))
-        history.put(review.but(**dict(standing), path=path))
-        for finding in filter(is_touched, standing.report.findings):
-            said = finding.triage.state, finding.triage.reason, finding.severity
-            if logged.get(finding.id) != said:
-                history.log(key, _decision_behind(finding, review))
-            logged[finding.id] = said
-    # One draft could be known by its title and by its path. The one with decisions carries on.
-    history.index(key, draft, path, used=bool(logged))
+        for review in reviews
+    ]
 
 
-def _decision_behind(finding: Finding, review: Review) -> Decision:
-    """That version kept the outcome only, so the entry bears the review's time."""
-    action = _VERBS.get(finding.triage.state, "rate")
-    judged = finding.triage.judged_severity or finding.severity
-    before = rated(finding, judged) if action == "rate" else reopened(finding)
-    return Decision(
-        action=action, before=before, after=finding, revision=review.revision, when=review.created
+def _is_spare_twin(document: _OldDocument, documents: list[_OldDocument]) -> bool:
+    """Format 1 could know one draft by its title and by its path. The one with decisions goes on.
+
+    The other stays in the history, but no draft leads to it.
+    """
+    if document.used:
+        return False
+    title = document.reviews[-1].report.title
+    twins = [
+        Candidate(other.key, other.reviews[-1].read())
+        for other in documents
+        if other.used and other.reviews[-1].report.title == title
+    ]
+    return identify(document.reviews[-1].read(), twins).key is not None
+
+
+def _accepted_at_first(review: Review, others: list[Review]) -> int:
+    """The old `open_at_first` counted accepted risks too: those that the revision began with."""
+    earlier = [one for one in others if one.revision < review.revision and one.report.findings]
+    carried = {f.id for one in earlier[-1:] for f in one.report.findings if is_accepted(f)}
+    accepted = filter(is_accepted, review.report.findings)
+    return sum(f.id in carried or f.triage.by in ("model", "draft") for f in accepted)
+
+
+def _records(document: _OldDocument) -> dict[str, list[Record]]:
+    """The records of each revision, by its id. The old log goes with the one that is decided on."""
+    reviewed = [one for one in document.reviews if one.report.status != "skipped"]
+    records: dict[str, list[Record]] = {}
+    for review in document.reviews:
+        if review.report.status == "skipped":
+            own: list[Record] = [RunRecord(report=review.report, outline=review.outline)]
+        elif review is reviewed[-1]:
+            past, in_force = _split_log(document.decisions, review)
+            own = [*past, *records_for(review, in_force)]
+        else:
+            own = records_for(review)
+        of_run = {"repo": review.repo, "heard": review.heard}
+        records[review.id] = [r.but(**of_run) if isinstance(r, RunRecord) else r for r in own]
+    return records
+
+
+def _split_log(log: list[_OldDecision], head: Review) -> tuple[list[LogEntry], list[LogEntry]]:
+    """The entries that are only history, and those that are replayed so that they can be undone."""
+    listed = {key for key, one in by_id(head.report).items() if not isinstance(one, SetAside)}
+    in_force: dict[str, list[int]] = defaultdict(list)
+    for index, decision in enumerate(log):
+        own = in_force[decision.after.id]
+        if decision.action == "undo":
+            del own[-1:]
+        elif decision.action != "conflict" and decision.after.id in listed:
+            own.append(index)
+    replayed = {index for own in in_force.values() for index in own}
+    entries = [_entry(decision) for decision in log]
+    return (
+        [entry for index, entry in enumerate(entries) if index not in replayed],
+        [entry for index, entry in enumerate(entries) if index in replayed],
     )
 
 
-def _erasable(db: sqlite3.Connection) -> None:
-    """Earlier cache entries did not know their document, and backups kept deleted reviews."""
-    erase_cache_except([])
-    if not damaged_files():  # After damage, a backup may be all that is left of a review.
-        erase_from_backups_except(
-            review_id for (review_id,) in db.execute("SELECT id FROM reviews")
-        )
-
-
-MIGRATIONS: list[Callable[[sqlite3.Connection], None]] = [
-    _reviews,
-    _documents_and_decisions,
-    _erasable,
-]
+def _entry(decision: _OldDecision) -> LogEntry:
+    before, after = decision.before, decision.after
+    fields: dict[str, Any] = {"action": decision.action}
+    if decision.action in ("accept", "dismiss", "fixed", "reopen", "import"):
+        is_only_rated = state_change(before.triage) == state_change(after.triage)
+        fields = {"action": "rate"} if is_only_rated else state_change(after.triage)
+    if decision.action not in ("undo", "conflict"):
+        if (before.severity, before.rated) != (after.severity, after.rated):
+            fields["severity"] = after.severity
+        if decision.action == "add" or own_words(before) != own_words(after):
+            fields["wording"] = own_words(after)
+        if isinstance(before, SetAside) and decision.action != "add":
+            fields |= {"was_aside": before.reason, "proof": before.covered_by}
+    return LogEntry(finding=after.id, by=decision.by, when=decision.when, **fields)

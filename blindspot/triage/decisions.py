@@ -1,203 +1,165 @@
-"""What a person may do to a finding, and the log that keeps it."""
+"""What each entry of the log does, and the finding that the entries in force add up to."""
 
-from datetime import UTC, datetime
-from typing import Literal
+from typing import get_args
 
-from pydantic import Field
-
-from blindspot.core.errors import BlindspotError
 from blindspot.core.report import (
     Acceptance,
     Actionability,
-    Actor,
     Finding,
-    Frozen,
-    Report,
-    SetAside,
     Severity,
+    Triage,
     Wording,
-    by_id,
-    is_open,
-    is_persons,
-    with_triage,
+    own_words,
 )
-from blindspot.core.text import one_line, shorten
+from blindspot.triage.ledger import Ledger, Tracked
+from blindspot.triage.records import Decision, LogEntry
 
-Verb = Literal["accept", "dismiss", "fixed", "reopen"]
-Action = Literal[Verb, "rate", "restore", "add", "reword", "import", "conflict", "undo"]
-_FROM_RUNS = (
-    *("anchor", "former_quote", "citations", "exchanges"),
-    *("references", "check", "searches", "excerpts", "commit"),
-)
-_UNJUDGED_ACTION: dict[Severity, Actionability] = {"critical": "revise_adr", "high": "add_to_risks"}
+DECISIONS: tuple[Decision, ...] = get_args(Decision)
+_ACTIONS: dict[Severity, Actionability] = {"critical": "revise_adr", "high": "add_to_risks"}
 
 
-def now() -> str:
-    return datetime.now(UTC).isoformat(timespec="seconds")
+def apply_entry(ledger: Ledger, entry: LogEntry) -> None:
+    """Change the ledger by one entry of the log."""
+    if entry.added and entry.finding not in ledger.findings:
+        ledger.findings[entry.finding] = Tracked(entry.added, ledger.run.outline)
+    one = ledger.findings.get(entry.finding)
+    if one is None or entry.action == "conflict":
+        return
+    if entry.action == "undo":
+        _undo(ledger, one)
+    elif entry.action == "unrecord":
+        one.entries = [kept for kept in one.entries if kept.by != "draft"]
+        if one.raised.category == "recorded" and not one.entries:
+            ledger.set_aside(one, "withdrawn")
+    else:
+        one.entries.append(entry)
+        if entry.action in DECISIONS:
+            one.taken_back = entry.action == "reopen"
+        if entry.action in ("add", "restore") or (one.aside and entry.action != "reply"):
+            ledger.put_on_list(one)
+            ledger.give_number(one)
 
 
-class Decision(Frozen):
-    """An entry of a document's log, which is only ever appended to.
+def _undo(ledger: Ledger, one: Tracked) -> None:
+    if not (last := undoable(one)):
+        return
+    one.entries = [entry for entry in one.entries if entry is not last]
+    one.taken_back = one.taken_back or last.action in DECISIONS
+    if last.action == "add":
+        ledger.set_aside(one, "withdrawn")
+    elif last.was_aside:
+        ledger.set_aside(one, last.was_aside, last.proof)
 
-    A `conflict` changed nothing: `before` stood, and `after` is what a pull request asked for.
+
+def undoable(one: Tracked) -> LogEntry | None:
+    """The entry that an undo would take back: the last change, if a person or an agent made it.
+
+    Replies are never undone, and neither is the arrival of an imported finding.
     """
-
-    action: Action
-    before: SetAside | Finding
-    after: SetAside | Finding
-    revision: int
-    by: Actor = "person"
-    reason: str = ""
-    when: str = Field(default_factory=now)
-
-
-def decided(
-    finding: Finding, verb: Verb, reason: str = "", by: Actor = "person", **more: object
-) -> Finding:
-    reason = one_line(reason)
-    if verb == "reopen":
-        return finding if finding.triage.state == "open" else reopened(finding, by=by)
-    if verb == "accept":
-        terms = (_terms(finding) or Acceptance()).but(**{"reason": reason} if reason else {})
-        return accepted(finding, terms.but(**more), by)
-    state = "dismissed" if verb == "dismiss" else "addressed"
-    if finding.triage.state == state and not reason:
-        return finding
-    return with_triage(
-        reopened(finding, to_terms=True),
-        state=state,
-        resolution="fixed" if verb == "fixed" else None,
-        reason=reason,
-        by=by,
-    )
-
-
-def accepted(finding: Finding, terms: Acceptance, by: Actor = "person") -> Finding:
-    """If the draft already admits the risk, that still shows."""
-    terms = terms.but(**{name: one_line(v) for name, v in terms if isinstance(v, str)})
-    if finding.triage.state == "accepted":
-        return with_triage(finding, acceptance=terms, reason=terms.reason, by=by)
-    return reopened(with_triage(finding, acceptance=terms), to_terms=True, by=by)
-
-
-def reopened(finding: Finding, to_terms: bool = False, by: Actor = "person") -> Finding:
-    """A closed finding goes back to being an accepted risk if it was one; any other, to open.
-
-    An open finding names nobody, unless it was an agent that reopened it.
-    """
-    terms = _terms(finding) if to_terms or not is_open(finding) else None
-    change = finding.triage.change
-    return with_triage(
-        finding,
-        state="accepted" if terms else "open",
-        reason=terms.reason if terms else "",
-        acceptance=terms,
-        by=by if terms or by == "agent" else None,
-        change="still_open" if change == "addressed" else change,
-        resolution=None,
-        addressed_by=None,
-    )
-
-
-def _terms(finding: Finding) -> Acceptance | None:
-    triage = finding.triage
-    by_hand = triage.state == "accepted" and triage.by != "model"
-    return triage.acceptance or (Acceptance(reason=triage.reason) if by_hand else None)
-
-
-def rated(finding: Finding, severity: Severity) -> Finding:
-    judged = finding.triage.judged_severity or finding.severity
-    if not finding.rated:  # It is kept as a person's rating, of which no model had an opinion.
-        return with_triage(
-            with_action(finding.but(severity=severity, rated=True)), judged_severity=severity
+    for entry in reversed(one.entries):
+        changes_nothing = entry.action in ("reply", "admit") or (
+            entry.action == "record" and not (entry.terms or entry.severity or entry.wording)
         )
-    changed = finding.but(severity=severity)
-    return with_triage(changed, judged_severity=None if judged == severity else judged)
-
-
-def restored(finding: Finding, report: Report) -> Finding:
-    if not isinstance(finding, SetAside):
-        return finding
-    listed = Finding.model_validate(dict(finding)).but(
-        number=finding.number or last_number(report) + 1
-    )
-    # It stands alone now, so it is no longer the finding that it was merged into.
-    group = finding.id if finding.reason == "duplicate" else finding.dedupe_group
-    return with_triage(with_action(listed).but(dedupe_group=group), restored=True)
-
-
-def with_action(finding: Finding) -> Finding:
-    """What the Judge never ruled on says "Keep watch", which is false of a serious finding."""
-    if finding.actionability != "monitor":
-        return finding
-    return finding.but(actionability=_UNJUDGED_ACTION.get(finding.severity, "monitor"))
-
-
-def tidied(wording: Wording) -> Wording:
-    if not one_line(wording.title):
-        raise BlindspotError("A finding needs a title; say in a few words what could go wrong.")
-    limits = {"title": 160, "evidence": 2000, "suggested_action": 2000}
-    return Wording(**{name: shorten(one_line(text), limits[name]) for name, text in wording})
-
-
-def wording(finding: Finding) -> Wording:
-    return Wording(**finding.model_dump(include=set(Wording.model_fields)))
-
-
-def reworded(finding: Finding, words: Wording) -> Finding:
-    words = tidied(words)
-    original = finding.original or (wording(finding) if finding.sources else None)
-    return finding.but(**dict(words), original=None if original == words else original)
-
-
-def last_number(report: Report) -> int:
-    return max((finding.number for finding in by_id(report).values()), default=0)
-
-
-def is_touched(finding: Finding) -> bool:
-    triage = finding.triage
-    by_hand = triage.state != "open" and triage.by != "model"
-    worked_on = is_persons(finding) or bool(finding.exchanges)
-    return by_hand or worked_on or triage.restored or bool(triage.judged_severity)
-
-
-def is_closed_to_agents(finding: Finding, log: list[Decision]) -> bool:
-    """Whether a person has decided on it. Their reopening or undoing shows only in the log."""
-    if finding.triage.state != "open" and finding.triage.by not in ("agent", "model"):
-        return True
-    own = (entry for entry in log if entry.after.id == finding.id)
-    return any(entry.by != "agent" and entry.action not in ("rate", "reword") for entry in own)
-
-
-def position(finding: Finding) -> object:
-    """What people have made of a finding. Two tabs that agree on this are in step."""
-    said = finding.triage.model_dump(exclude={"change", "addressed_by", "entry"})
-    own_words = is_persons(finding) and wording(finding)
-    return isinstance(finding, SetAside), finding.severity, finding.rated, said, own_words
-
-
-def undoable(log: list[Decision], report: Report, finding_id: str = "") -> Decision | None:
-    """The last decision not yet undone, unless a run has changed its finding since."""
-    standing: list[Decision] = []
-    for entry in (entry for entry in log if entry.action != "conflict"):
-        if entry.action != "undo":
-            standing.append(entry)
-        elif own := [at for at, made in enumerate(standing) if made.after.id == entry.after.id]:
-            del standing[own[-1]]
-    current = {key: position(finding) for key, finding in by_id(report).items()}
-    for entry in reversed(standing):
-        if finding_id in ("", entry.after.id):
-            return entry if current.get(entry.after.id) == position(entry.after) else None
+        if not changes_nothing:
+            is_arrival = entry.action == "add" and entry.by == "pull_request"
+            return None if is_arrival or entry.by in ("model", "draft") else entry
     return None
 
 
-def undone(finding: Finding, decision: Decision, revision: int) -> Finding:
-    """As it was before the decision, but with what later runs have learnt."""
-    learnt = {name: getattr(finding, name) for name in _FROM_RUNS}
-    if wording(decision.before) == wording(decision.after):
-        learnt |= dict(wording(finding))
-    before = decision.before.but(number=finding.number, **learnt)
-    before = with_triage(before, entry=finding.triage.entry)
-    if decision.revision == revision:
-        return before
-    return with_triage(before, change=finding.triage.change, addressed_by=None)
+def with_decisions(one: Tracked) -> Finding:
+    """The finding as people see it: what was raised, with each entry in force applied in turn."""
+    finding, triage = one.raised, triage_of(one)
+    for entry in one.entries:
+        if entry.severity:
+            finding = finding.but(severity=entry.severity, rated=True)
+        if entry.wording:
+            finding = _reworded(finding, entry.wording, one.raised)
+        if entry.exchange:
+            finding = finding.but(exchanges=[*finding.exchanges, entry.exchange])
+    if (finding.severity, finding.rated) != (one.raised.severity, one.raised.rated):
+        # Where no model had rated it, the field only shows that the severity is a person's.
+        judged = one.raised.severity if one.raised.rated else finding.severity
+        triage = triage.but(judged_severity=judged)
+    if any(entry.was_aside == "duplicate" for entry in one.entries):  # It stands alone now.
+        finding = finding.but(dedupe_group=finding.id)
+    if triage.restored and finding.actionability == "monitor":
+        finding = finding.but(actionability=action_for(one.raised.severity))
+    return finding.but(triage=triage)
+
+
+def action_for(severity: Severity) -> Actionability:
+    """The advice on a finding for which the Judge gave none. Nothing serious is merely watched."""
+    return _ACTIONS.get(severity, "monitor")
+
+
+def _reworded(finding: Finding, words: Wording, raised: Finding) -> Finding:
+    is_models = bool(raised.sources) and words != own_words(raised)
+    return finding.but(**dict(words), original=own_words(raised) if is_models else None)
+
+
+def triage_of(one: Tracked) -> Triage:
+    """The finding's state, and who gave it that state. This is the only place that derives them."""
+    triage = Triage()
+    for entry in one.entries:
+        triage = _after(triage, entry)
+    change = one.change
+    if triage.state == "addressed" and triage.by == "model":
+        change = "addressed"
+    elif triage.state != "addressed" and change == "addressed":  # It has been reopened since.
+        change = "still_open"
+    restored = any(entry.action == "restore" for entry in one.entries)
+    return triage.but(change=change, restored=restored)
+
+
+def _after(triage: Triage, entry: LogEntry) -> Triage:
+    """The triage after one more entry. A closed finding keeps the terms of its acceptance."""
+    if entry.action == "reopen":
+        return Triage(by="agent" if entry.by == "agent" else None)
+    if entry.action == "dismiss":
+        return Triage(
+            state="dismissed", reason=entry.reason, by=entry.by, acceptance=triage.acceptance
+        )
+    if entry.action == "fixed":
+        return Triage(
+            state="addressed",
+            resolution="fixed",
+            reason=entry.reason,
+            by=entry.by,
+            addressed_by=entry.proof,
+            acceptance=triage.acceptance,
+        )
+    if entry.terms:
+        triage = _accepted(triage, entry.terms, entry)
+    elif entry.action == "admit" and triage.state == "open":
+        triage = Triage(state="accepted", by="model")
+    if entry.action in ("admit", "record") and triage.state == "accepted":
+        return triage.but(resolution="admitted", addressed_by=entry.proof)
+    return triage
+
+
+def _accepted(triage: Triage, terms: Acceptance, entry: LogEntry) -> Triage:
+    if triage.state != "accepted":
+        return Triage(state="accepted", reason=terms.reason, acceptance=terms, by=entry.by)
+    # New terms in the draft take the risk away from nobody who had accepted it.
+    stays_theirs = entry.by == "draft" and triage.by != "model"
+    return triage.but(
+        reason=terms.reason, acceptance=terms, by=triage.by if stays_theirs else entry.by
+    )
+
+
+def last_terms(log: list[LogEntry], finding_id: str) -> Acceptance | None:
+    """The terms on which a finding was last accepted, even if it has been reopened since."""
+    own = [entry for entry in log if entry.finding == finding_id and entry.action != "conflict"]
+    given = [entry.terms for entry in own if entry.terms]
+    return given[-1] if given else None
+
+
+def is_closed_to_agents(log: list[LogEntry], finding_id: str) -> bool:
+    """Whether a person, a pull request or the draft has ever decided on this finding."""
+    return any(
+        entry.finding == finding_id
+        and entry.by not in ("agent", "model")
+        and entry.action not in ("rate", "reword", "reply")
+        and not (entry.action == "add" and entry.by == "pull_request")
+        for entry in log
+    )

@@ -7,7 +7,8 @@ from itertools import pairwise
 
 from blindspot.core.text import words
 from blindspot.draft.model import Draft
-from blindspot.triage.standing import Standing, marks_of
+from blindspot.triage.outline import Outline
+from blindspot.triage.state import DocumentState
 
 _SKETCH = 24
 # By how many of the place and the title agree: the share of the whole text that must be common,
@@ -20,42 +21,42 @@ _WORTH_ASKING = 0.35
 class Candidate:
     """A known document, with its latest text.
 
-    `is_original` says that its own file is still there, as another decision beside this draft.
+    `is_another` says that its own file still exists in the same log, so it is not this draft.
     """
 
     key: str
     draft: Draft
     same_place: bool = False
-    is_original: bool = False
+    is_another: bool = False
 
 
 @dataclass(frozen=True)
 class Identity:
-    """The document's key or, for a new document, that of one which it might belong to after all."""
+    """A draft's document. If it is a new one, `candidate` is one that it might be after all."""
 
     key: str | None = None
-    perhaps: str | None = None
+    candidate: str | None = None
 
 
 def identify(draft: Draft, candidates: list[Candidate]) -> Identity:
-    """Of candidates that fit equally, the first is taken."""
+    """Find the candidate that the draft is a revision of. Of equal ones, the first is taken."""
     ours = _Text.of(draft)
     confirmed: dict[str, tuple[bool, bool, float]] = {}
     possible: dict[str, float] = {}
     for known in candidates:
-        if known.draft.hash == draft.hash:
+        if known.draft.hash == draft.hash and not known.is_another:
             return Identity(known.key)
         same_title = bool(draft.title) and draft.default_key == known.draft.default_key
         signs = same_title + known.same_place
         theirs = _Text.of(known.draft)
         shared = _alike(ours.whole, theirs.whole)
-        if not known.is_original and _confirms(ours, theirs, signs):
+        if not known.is_another and _confirms(ours, theirs, signs):
             confirmed[known.key] = known.same_place, same_title, shared
         elif signs or shared >= _WORTH_ASKING:
             possible[known.key] = signs + shared
     if confirmed:
         return Identity(max(confirmed, key=confirmed.__getitem__))
-    return Identity(perhaps=max(possible, key=possible.__getitem__, default=None))
+    return Identity(candidate=max(possible, key=possible.__getitem__, default=None))
 
 
 def sketch(draft: Draft) -> list[int]:
@@ -88,38 +89,46 @@ class _Text:
         )
 
 
-def continues(earlier: Standing, draft: Draft) -> bool:
-    """For a file in a pull request, where only hashes of the earlier text are kept."""
-    before, now = set(earlier.passages), set(marks_of(draft))
+def continues(earlier: DocumentState, draft: Draft) -> bool:
+    """Whether a draft is an edit of a report's text, of which only hashes are known."""
+    before, now = set(earlier.outline.hashes), set(Outline.of(draft).hashes)
     if (earlier.report.title or "") != (draft.title or ""):
         return 2 * len(before & now) > min(len(before), len(now))
     quotes = (finding.anchor.quote for finding in earlier.report.findings if finding.anchor)
     return bool(before & now) or any(quote in draft.text for quote in quotes)
 
 
-def is_unchanged(earlier: Standing, draft: Draft) -> bool:
-    """A new number in its title is no edit."""
-    report, marks = earlier.report, marks_of(draft)
-    return report.draft_hash == draft.hash or (report.title, earlier.passages) == (
-        draft.title,
-        marks,
-    )
+def is_unchanged(earlier: DocumentState, draft: Draft) -> bool:
+    """Whether the state is about this very text. A new number in its title is no edit."""
+    same_passages = earlier.outline.hashes == Outline.of(draft).hashes
+    same_title = earlier.report.title == draft.title
+    return earlier.report.draft_hash == draft.hash or (same_title and same_passages)
+
+
+def was_reviewed(earlier: DocumentState, draft: Draft) -> bool:
+    """Whether the state's findings were made on this text, and not only placed in it."""
+    is_measured_from_here = earlier.coverage.baseline == earlier.outline.hashes
+    same_hash = earlier.report.draft_hash == draft.hash
+    return same_hash or (is_unchanged(earlier, draft) and is_measured_from_here)
 
 
 def paired(
-    entries: dict[str, Standing], drafts: dict[str, Draft], before: dict[str, str]
+    entries: dict[str, DocumentState], drafts: dict[str, Draft], before: dict[str, str]
 ) -> dict[str, str]:
     """For each draft, the name of the entry that it goes on from. No entry serves two.
 
     `before` holds each draft's earlier path. Away from its path, most of the text must agree.
+    Drafts that were handed in, and so have no earlier path, need only keep their title.
     """
     fits = []
     for path, draft in drafts.items():
-        marks = set(marks_of(draft))
+        marks = set(Outline.of(draft).hashes)
         for name, entry in entries.items():
-            at_home = name in (path, before.get(path))
-            shared = len(marks & set(entry.passages)) / max(len(marks), len(entry.passages), 1)
             same_title = bool(draft.title) and draft.title == entry.report.title
+            at_home = name in (path, before.get(path)) or (same_title and not before)
+            shared = len(marks & set(entry.outline.hashes)) / max(
+                len(marks), len(entry.outline.hashes), 1
+            )
             same = is_unchanged(entry, draft)
             if (
                 same

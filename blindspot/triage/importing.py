@@ -1,91 +1,108 @@
-"""Taking in a pull request's triage. It may be forged, so it overrules no local decision."""
+"""A pull request's triage, as entries for the log. It may be forged, so it overrules nobody."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
+from itertools import count
+from typing import Any, Literal
 
-from blindspot.core.report import Finding, Report, SetAside, Triage, by_id, with_triage
-from blindspot.triage import decisions as rules
-from blindspot.triage.decisions import Action, Decision
-from blindspot.triage.links import signs
-from blindspot.triage.review import Review
+from blindspot.core.report import Finding, SetAside, by_id, own_words, plain_words
+from blindspot.triage.records import LogEntry
+from blindspot.triage.state import DocumentState
+from blindspot.triage.takeover import as_raised, state_change
+
+Aspect = Literal["state", "severity", "wording"]
+
+
+@dataclass(frozen=True)
+class Difference:
+    """One respect in which their finding differs from ours. In a conflict, ours stands."""
+
+    aspect: Aspect
+    ours: Finding
+    theirs: Finding
+    is_conflict: bool
 
 
 @dataclass
 class Import:
-    """`entries` are for the log: an `import` for each change, and each `conflict`."""
+    """The `entries` to log, the `differences` to tell, and how many findings are new here."""
 
-    review: Review
-    entries: list[Decision] = field(default_factory=list)
+    entries: list[LogEntry] = field(default_factory=list)
+    differences: list[Difference] = field(default_factory=list)
     added: int = 0
 
-    @property
-    def applied(self) -> list[Decision]:
-        return [entry for entry in self.entries if entry.action == "import"]
 
-    @property
-    def conflicts(self) -> list[Decision]:
-        return [entry for entry in self.entries if entry.action == "conflict"]
-
-    def note(self, action: Action, before: Finding, after: Finding) -> None:
-        entry = Decision(action=action, before=before, after=after, revision=self.review.revision)
-        self.entries.append(entry.but(by="pull_request", reason=after.triage.reason))
-
-
-def take_in(review: Review, theirs: Report, log: list[Decision]) -> Import:
-    done = Import(review)
-    by_hand = {entry.after.id for entry in log if entry.by != "pull_request"}
-    for their in map(_as_a_claim, theirs.findings):
-        if not (ours := _counterpart(their, done.review.report)):
-            ours = _as_raised(their, done.review.report)
-            done.added += 1
-        elif isinstance(ours, SetAside) and not rules.is_touched(their):
-            continue
-        wanted = _with_their_triage(ours, their)
-        if _said(wanted) != _said(ours) and ours.id in by_hand:
-            if _said(their) != _said(_undecided(their)):  # Else it is merely behind.
-                done.note("conflict", ours, wanted)
-            continue
-        if _said(wanted) != _said(ours):
-            done.note("import", ours, rules.restored(wanted, done.review.report))
-            ours = done.entries[-1].after
-        done.review = done.review.with_finding(ours)
-    return done
+def plan_import(ours: DocumentState, log: Sequence[LogEntry], theirs: DocumentState) -> Import:
+    """Work out what taking their triage in would change. Nothing is changed yet."""
+    plan, known = Import(), by_id(ours.report)
+    by_words = {plain_words(finding): finding for finding in reversed(known.values())}
+    spare_numbers = count(max(ours.last_number, theirs.last_number) + 1)
+    for their in theirs.report.findings:
+        our = known.get(their.id) or by_words.get(plain_words(their))
+        if our is None:
+            number = their.number
+            if number <= ours.last_number:  # That one has been given out here.
+                number = next(spare_numbers)
+            our = as_raised(their).but(number=number, excerpts={})
+            plan.added += 1
+            plan.entries.append(
+                LogEntry(finding=our.id, action="add", by="pull_request", added=our)
+            )
+        own_log = [entry for entry in log if entry.finding == our.id]
+        differences = [
+            Difference(aspect, our, their, _was_decided_here(aspect, own_log))
+            for aspect in _differing(our, their, their.id in theirs.taken_back)
+        ]
+        plan.differences += differences
+        for is_conflict in (False, True):
+            aspects = [one.aspect for one in differences if one.is_conflict == is_conflict]
+            if aspects and (entry := _entry(our, their, aspects, is_conflict, own_log)):
+                plan.entries.append(entry)
+    return plan
 
 
-def _as_a_claim(finding: Finding) -> Finding:
-    """Whoever it says decided, all that is known is that it stood in a pull request."""
-    by = "pull_request" if finding.triage.state != "open" else None
-    return with_triage(finding.but(exchanges=[], excerpts={}), by=by, entry="")
+def _differing(our: Finding, their: Finding, was_taken_back: bool) -> list[Aspect]:
+    """What they decided otherwise. Where they decided nothing, they are merely behind."""
+    aspects: list[Aspect] = []
+    has_decided = their.triage.state != "open" or was_taken_back or our.triage.by == "pull_request"
+    if has_decided and state_change(their.triage) != state_change(our.triage):
+        aspects.append("state")
+    if their.triage.judged_severity and (their.severity != our.severity or not our.rated):
+        aspects.append("severity")
+    if their.original and their.title and own_words(their) != own_words(our):
+        aspects.append("wording")
+    return aspects
 
 
-def _counterpart(their: Finding, report: Report) -> Finding | None:
-    known = by_id(report)
-    same_words = (ours for ours in known.values() if signs(ours)[1] == signs(their)[1])
-    return known.get(their.id) or next(same_words, None)
+def _was_decided_here(aspect: Aspect, log: list[LogEntry]) -> bool:
+    """Whether someone here has decided that aspect of a finding, or undone anything on it."""
+    for entry in log:
+        if entry.by in ("person", "agent"):
+            touched = {
+                "state": entry.action in ("accept", "dismiss", "fixed", "reopen"),
+                "severity": entry.severity is not None,
+                "wording": entry.wording is not None,
+            }
+            if touched[aspect] or entry.action == "undo":
+                return True
+    return False
 
 
-def _as_raised(their: Finding, report: Report) -> Finding:
-    is_taken = any(ours.number == their.number for ours in by_id(report).values())
-    return _undecided(their).but(number=rules.last_number(report) + 1 if is_taken else their.number)
-
-
-def _undecided(finding: Finding) -> Finding:
-    judged = finding.triage.judged_severity or finding.severity
-    raised = finding.but(severity=judged, original=None, **dict(finding.original or ()))
-    return raised.but(triage=Triage(change=finding.triage.change))
-
-
-def _with_their_triage(ours: Finding, their: Finding) -> Finding:
-    """Only what they decided. Leaving a finding open undoes nothing but an earlier import."""
-    triage = their.triage
-    if triage.state != "open" or ours.triage.by == "pull_request":
-        names = ("state", "reason", "resolution", "addressed_by", "acceptance", "by")
-        ours = with_triage(ours, **{name: getattr(triage, name) for name in names})
-    if triage.judged_severity:
-        ours = rules.rated(ours, their.severity)
-    return rules.reworded(ours, rules.wording(their)) if their.original and their.title else ours
-
-
-def _said(finding: Finding) -> object:
-    triage = finding.triage
-    terms = triage.state == "accepted" and triage.acceptance
-    return triage.state, triage.reason, terms or None, finding.severity, rules.wording(finding)
+def _entry(
+    our: Finding, their: Finding, aspects: list[Aspect], is_conflict: bool, log: list[LogEntry]
+) -> LogEntry | None:
+    """One entry for all these aspects, so that one undo takes them back."""
+    fields: dict[str, Any] = {"action": "rate" if "severity" in aspects else "reword"}
+    if "state" in aspects:
+        fields |= state_change(their.triage)
+    if "severity" in aspects:
+        fields["severity"] = their.severity
+    if "wording" in aspects:
+        fields["wording"] = own_words(their)
+    if is_conflict:
+        fields |= {"action": "conflict", "reason": f"{their.triage.state}: {their.triage.reason}"}
+    elif isinstance(our, SetAside):
+        fields["was_aside"] = our.reason
+    entry = LogEntry(finding=our.id, by="pull_request", **fields)
+    is_logged = is_conflict and any(one.but(when=entry.when) == entry for one in log)
+    return None if is_logged else entry

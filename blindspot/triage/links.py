@@ -1,14 +1,26 @@
 """How a new report relates to a document's earlier findings, as far as code alone can tell."""
 
 from collections import Counter
-from dataclasses import dataclass, field
-from typing import Literal
+from dataclasses import dataclass
 
-from blindspot.core.report import Anchor, Finding, Report, is_open, wording_of
-from blindspot.core.text import language_of, one_line
+from blindspot.core.report import (
+    Finding,
+    Report,
+    by_id,
+    is_closed,
+    is_serious,
+    models_of,
+    own_words,
+    plain_words,
+    wording_of,
+)
+from blindspot.core.text import language_of, similarity
+from blindspot.draft.anchors import passage_of
 from blindspot.draft.model import Draft, Passage
-from blindspot.triage.decisions import is_touched
-from blindspot.triage.standing import Standing, moved_to
+from blindspot.triage.carry import replaced_by
+from blindspot.triage.outline import Outline
+from blindspot.triage.records import Links
+from blindspot.triage.state import DocumentState, placed_in
 
 _MOST_COMPARED = 60
 
@@ -22,68 +34,99 @@ class Edit:
 
 
 @dataclass(frozen=True)
-class Resolution:
-    """`proof` is None when a deletion removed the cause."""
+class Comparison:
+    """The `links` found so far, and what is left for a model: do `unknown` repeat `earlier`?"""
 
-    outcome: Literal["fixed", "admitted"]
-    proof: Anchor | None
-
-
-@dataclass
-class Links:
-    """`repeats` maps a new finding's id to an earlier one's; the other maps are by earlier id.
-
-    `earlier` and `unknown` are what is left for a model to compare.
-    """
-
+    links: Links
     edit: Edit
-    earlier: list[Finding] = field(default_factory=list)
-    unknown: list[Finding] = field(default_factory=list)
-    repeats: dict[str, str] = field(default_factory=dict)
-    resolved: dict[str, Resolution] = field(default_factory=dict)
-    translations: dict[str, dict[str, str]] = field(default_factory=dict)
-    failed: bool = False
+    earlier: list[Finding]
+    unknown: list[Finding]
 
 
-def replaceable(previous: Standing, report: Report) -> set[str]:
-    """What a degraded run brought and nobody touched. An edit may answer the judged part of it."""
-    if previous.report.draft_hash != report.draft_hash and previous.report.status != "unjudged":
-        return set()
-    touched = {finding.id for finding in previous.report.findings if is_touched(finding)}
-    return set(previous.provisional) - touched
+def compare_in_code(previous: DocumentState, report: Report, draft: Draft) -> Comparison:
+    """Link what has the same id or the very same words. Likeness of wording links nothing."""
+    now, edit = placed_in(previous, draft).report, _edit_since(previous.coverage.baseline, draft)
+    replaced = set(replaced_by(report, previous.report, previous.coverage))
+    listed = [f for f in now.findings if f.id not in replaced]
+    once_listed = [f for f in now.set_aside if f.number and f.reason != "withdrawn"]
+    earlier = [*sorted(listed, key=is_closed), *(f for f in once_listed if f.reason != "duplicate")]
+    links = Links(
+        repeats=_obvious_repeats(report, earlier, now),
+        unquoted=[finding.id for finding in earlier if not finding.anchor],
+        unresolved=[new.id for new in now.findings if _is_unresolved(by_id(previous.report), new)],
+    )
+    if report.status == "unjudged":  # The model that would be asked has just failed.
+        return Comparison(links, edit, [], [])
+    if (edit.changed or edit.removed) and _only_the_text_differs(previous, report):
+        links.beside_the_edit = [f.id for f in report.findings if not _bears_on(f, draft, edit)]
+    compared_before = {f.id for f in now.set_aside if f.reason in ("over_cap", "unchanged")}
+    unknown = [f for f in report.findings if f.id not in {*links.repeats, *compared_before}]
+    return Comparison(links, edit, earlier[:_MOST_COMPARED], unknown)
 
 
-def obvious_links(previous: Standing, report: Report, draft: Draft) -> Links:
-    """Only the same finding, or the very same words. Likeness of wording links nothing."""
-    previous, gone = moved_to(previous, draft), replaceable(previous, report)
-    now = previous.passages
-    before = now if previous.baseline is None else previous.baseline
-    known = set(before)
-    changed = [passage for passage in draft.passages if now[passage.number - 1] not in known]
-    links = Links(Edit(changed, (Counter(before) - Counter(now)).total()))
-
-    aside = [finding for finding in previous.report.set_aside if finding.id not in gone]
-    listed = [finding for finding in previous.report.findings if finding.id not in gone]
-    earlier = [*sorted(listed, key=lambda f: not is_open(f)), *(f for f in aside if f.number)]
-    leads = {finding.dedupe_group: finding.id for finding in reversed(earlier)}
-    merged = [f for f in aside if f.reason == "duplicate" and f.dedupe_group in leads]
-    owners = {sign: leads[f.dedupe_group] for f in merged for sign in signs(f)}
-    owners |= {sign: finding.id for finding in earlier for sign in signs(finding)}
-    for finding in report.findings:
-        group = [f for f in report.set_aside if f.dedupe_group == finding.dedupe_group]
-        found = (owners.get(sign) for member in (finding, *group) for sign in signs(member))
-        if owner := next(filter(None, found), None):
-            links.repeats[finding.id] = owner
-    if report.status != "unjudged":  # Else the model that would be asked has just failed.
-        links.earlier = earlier[:_MOST_COMPARED]
-        seen = {finding.id for finding in aside if finding.reason in ("over_cap", "unchanged")}
-        links.unknown = [f for f in report.findings if f.id not in {*links.repeats, *seen}]
-    return links
-
-
-def signs(finding: Finding) -> tuple[str, str]:
-    return finding.id, one_line(wording_of(finding)).casefold()
+def adopt_better_words(comparison: Comparison, report: Report) -> None:
+    """Let an earlier finding take its repeat's words, if its own are in another language or cut."""
+    earlier, links = {finding.id: finding for finding in comparison.earlier}, comparison.links
+    for new in report.findings:
+        if old := earlier.get(links.repeats.get(new.id, "")):
+            is_translation = is_foreign(old, report.language) > is_foreign(new, report.language)
+            if is_translation or not old.evidence or old.evidence.endswith("…"):
+                links.reworded[old.id] = own_words(new)
+    for key in [key for key in links.reworded if not earlier[key].sources]:
+        del links.reworded[key]  # No run changes the words of a person's own finding.
 
 
 def is_foreign(finding: Finding, language: str) -> bool:
+    """Whether a finding is in Japanese though `language` is not, or the other way round."""
     return (language_of(wording_of(finding)) == "ja") != (language == "ja")
+
+
+def _edit_since(baseline: list[str], draft: Draft) -> Edit:
+    hashes, known = Outline.of(draft).hashes, set(baseline)
+    changed = [p for p, now in zip(draft.passages, hashes, strict=True) if now not in known]
+    return Edit(changed, (Counter(baseline) - Counter(hashes)).total())
+
+
+def _obvious_repeats(report: Report, earlier: list[Finding], known: Report) -> dict[str, str]:
+    """A finding counts as a repeat if it, or one merged into it, is known by id or by its words."""
+    leads = {finding.dedupe_group: finding.id for finding in reversed(earlier)}
+    owners: dict[str, str] = {}
+    for merged in known.set_aside:
+        if merged.reason == "duplicate" and (lead := leads.get(merged.dedupe_group)):
+            owners[merged.id] = owners[plain_words(merged)] = lead
+    for finding in earlier:
+        owners[finding.id] = owners[plain_words(finding)] = finding.id
+    repeats = {}
+    for finding in report.findings:
+        group = [f for f in report.set_aside if f.dedupe_group == finding.dedupe_group]
+        names = [name for f in (finding, *group) for name in (f.id, plain_words(f))]
+        if owner := next((owners[name] for name in names if name in owners), None):
+            repeats[finding.id] = owner
+    return repeats
+
+
+def _is_unresolved(before: dict[str, Finding], now: Finding) -> bool:
+    """Whether the words that resolved a finding have gone, or deleted ones have come back."""
+    old = before[now.id]
+    if old.triage.addressed_by:
+        return not now.triage.addressed_by
+    return old.triage.by == "model" and bool(old.former_quote and now.anchor)
+
+
+def _only_the_text_differs(previous: DocumentState, report: Report) -> bool:
+    """Whether the same critics saw the earlier text in full. Else any finding may be news."""
+
+    def setup(one: Report) -> object:
+        return one.seed, one.language, list(one.nodes), models_of(one)
+
+    return previous.coverage.seen_in_full and setup(previous.report) == setup(report)
+
+
+def _bears_on(finding: Finding, draft: Draft, edit: Edit) -> bool:
+    """Whether the edit may have brought this finding about. After a deletion, anything may."""
+    if is_serious(finding) or edit.removed > len(edit.changed):
+        return True
+    if finding.anchor:
+        return passage_of(draft, finding.anchor) in edit.changed
+    is_near = any(similarity(wording_of(finding), passage.text) > 0.2 for passage in edit.changed)
+    return is_near or edit.removed > 0

@@ -1,101 +1,154 @@
-"""Taking in the accepted risks that the draft itself records."""
+"""The accepted risks that the draft itself lists, as entries for the document's log."""
 
-from itertools import chain
-from typing import TypeVar
+from collections.abc import Callable, Iterator, Sequence
 
 from blindspot.core.report import (
     Acceptance,
     Anchor,
     Finding,
     SetAside,
+    Wording,
     by_id,
-    put_aside,
-    with_triage,
+    is_closed,
+    wording_of,
 )
-from blindspot.core.text import digest
+from blindspot.core.text import digest, similarity
 from blindspot.draft.model import Draft
-from blindspot.draft.risk_entries import Entry, name_of, read_entries
-from blindspot.triage.decisions import accepted, last_number, reopened, restored
-from blindspot.triage.standing import Standing
-
-_Kind = TypeVar("_Kind", bound=Standing)
+from blindspot.draft.risk_entries import RiskEntry, name_of, read_entries
+from blindspot.triage.records import LogEntry, Record, RunRecord
+from blindspot.triage.state import DocumentState, placed_in, state_of
 
 
-def with_recorded_risks(standing: _Kind, draft: Draft) -> _Kind:
-    """An entry counts when it is new or changed, so a decision made since it was read stands."""
-    recorded = set()
-    for entry in read_entries(draft):
-        known = finding_for(entry, standing) or _from_entry(entry, standing)
-        recorded.add(known.id)
-        if known.triage.entry != entry.hash:
-            known = _accepted_by(entry, restored(known, standing.report))
-        if known.triage.state == "accepted":
-            proof = Anchor(line=entry.passage.line, quote=entry.passage.text[:400])
-            known = with_triage(known, resolution="admitted", addressed_by=proof)
-        standing = standing.with_finding(with_triage(known, entry=entry.hash))
-    for finding in standing.report.findings:
-        if finding.triage.entry and finding.id not in recorded:
-            standing = standing.with_finding(_unrecorded(finding))
-    return standing
+def with_recorded_risks(records: Sequence[Record], run: RunRecord, draft: Draft) -> list[Record]:
+    """What to add to a document's `records` after a run: the run, and what its draft records."""
+    if run.report.status == "skipped":
+        return [run]
+    state = placed_in(state_of([*records, run]), draft)
+    log = [record for record in records if isinstance(record, LogEntry)]
+    return [run, *entries_from_draft(draft, state, log)]
 
 
-def finding_for(entry: Entry, standing: Standing) -> Finding | None:
-    """The one that it was last read for, however reworded since; else by the very same title.
+def entries_from_draft(
+    draft: Draft, state: DocumentState, log: Sequence[LogEntry]
+) -> Iterator[LogEntry]:
+    """What to log for each risk entry that has appeared in the draft, changed or gone."""
+    matches = matched_risks(draft, state, log)
+    for risk, finding in matches:
+        if finding is None:
+            finding = _as_finding(risk)
+            yield LogEntry(finding=finding.id, action="add", by="draft", added=finding)
+        own_log = [entry for entry in log if entry.finding == finding.id]
+        if entry := _record(risk, finding, own_log, state.recorded.get(finding.id)):
+            yield entry
+    for key in sorted(state.recorded.keys() - {finding.id for _, finding in matches if finding}):
+        yield LogEntry(finding=key, action="unrecord", by="draft")
 
-    A listed finding comes before one that was set aside.
+
+def matched_risks(
+    draft: Draft, state: DocumentState, log: Sequence[LogEntry]
+) -> list[tuple[RiskEntry, Finding | None]]:
+    """Each risk entry of the draft, with the finding that it is about, if there is one.
+
+    The surest signs are tried first, and a listed finding comes before one that was set aside.
     """
-    name, findings = name_of(entry.title), by_id(standing.report)
-    read = (f for f in findings.values() if f.triage.entry == entry.hash)
-    named = (
-        f
-        for f in findings.values()
-        if any(words and name_of(words.title) == name for words in (f, f.original))
+
+    def is_unchanged(risk: RiskEntry, finding: Finding) -> bool:
+        return state.recorded.get(finding.id) == risk.hash
+
+    def has_its_title(risk: RiskEntry, finding: Finding) -> bool:
+        return name_of(risk.title) in _titles(finding, log)
+
+    def has_its_evidence(risk: RiskEntry, finding: Finding) -> bool:
+        return bool(risk.evidence) and name_of(risk.evidence) == name_of(finding.evidence)
+
+    def is_its_entry_reworded(risk: RiskEntry, finding: Finding) -> bool:
+        has_entry = finding.id in state.recorded or finding.triage.state == "accepted"
+        same_terms = risk.terms != Acceptance() and _same(risk.terms, finding.triage.acceptance)
+        is_alike = similarity(f"{risk.title} {risk.evidence}", wording_of(finding)) >= 0.5
+        return has_entry and (is_alike or (same_terms and finding.id in state.recorded))
+
+    signs: list[Callable[[RiskEntry, Finding], bool]]
+    signs = [is_unchanged, has_its_title, has_its_evidence, is_its_entry_reworded]
+    risks, free = read_entries(draft), by_id(state.report)
+    found: dict[int, Finding] = {}
+    for sign in signs:
+        for index, risk in enumerate(risks):
+            fitting = (finding for finding in free.values() if sign(risk, finding))
+            if index not in found and (finding := next(fitting, None)):
+                found[index] = free.pop(finding.id)
+    return [(risk, found.get(index)) for index, risk in enumerate(risks)]
+
+
+def entries_by_finding(
+    draft: Draft, state: DocumentState, log: Sequence[LogEntry]
+) -> dict[str, RiskEntry]:
+    """The draft's risk entries, by the id of the finding that each is about."""
+    return {finding.id: risk for risk, finding in matched_risks(draft, state, log) if finding}
+
+
+def _titles(finding: Finding, log: Sequence[LogEntry]) -> set[str]:
+    """Every title that a finding has had."""
+    wordings: list[Finding | Wording | None] = [finding, finding.original]
+    for entry in log:
+        if entry.finding == finding.id:
+            wordings += [entry.wording, entry.added]
+    return {name_of(words.title) for words in wordings if words}
+
+
+def _record(
+    risk: RiskEntry, finding: Finding, log: list[LogEntry], known_hash: str | None
+) -> LogEntry | None:
+    """The log entry for one risk entry, or None if there is nothing new in it.
+
+    It overrules nobody who has closed the finding. And since the dashboard writes these entries
+    from the finding, whatever merely repeats something in its `log` is no new decision.
+    """
+    triage, proof = finding.triage, Anchor(line=risk.passage.line, quote=risk.passage.text[:400])
+    entry = LogEntry(
+        finding=finding.id, action="record", by="draft", proof=proof, entry_hash=risk.hash
     )
-    return next(chain(read, named), findings.get(_id_of(entry)))
+    if known_hash == risk.hash:
+        has_moved = triage.state == "accepted" and triage.addressed_by != proof
+        return entry if has_moved else None
+    is_first = known_hash is None
+    if is_closed(finding) and triage.by != "model":
+        return entry
+    given = [one.terms for one in log if one.by != "draft"] if is_first else [triage.acceptance]
+    if not any(_same(risk.terms, terms) for terms in given) or isinstance(finding, SetAside):
+        entry = entry.but(terms=risk.terms)
+    severities = {finding.severity if finding.rated else None}
+    if is_first:
+        severities |= {triage.judged_severity, *(one.severity for one in log)}
+    if risk.severity not in severities:
+        entry = entry.but(severity=risk.severity)
+    if name_of(risk.title) not in _titles(finding, log):
+        evidence, step = risk.evidence or finding.evidence, finding.suggested_action
+        entry = entry.but(
+            wording=Wording(title=risk.title, evidence=evidence, suggested_action=step)
+        )
+    return entry
 
 
-def _accepted_by(entry: Entry, finding: Finding) -> Finding:
-    """Someone who had accepted it still has, and in their own punctuation."""
-    triage = finding.triage
-    if triage.state != "accepted" or triage.by in (None, "model", "draft"):
-        return accepted(finding, entry.terms, "draft")
-    written = dict(entry.terms)
-    same = {
-        name: said
-        for name, said in triage.acceptance or Acceptance()
-        if isinstance(said, str) and name_of(said) == name_of(written[name])
-    }
-    return accepted(finding, entry.terms.but(**same), triage.by or "person")
+def _same(written: Acceptance, given: Acceptance | None) -> bool:
+    """Whether two sets of terms differ in punctuation at most."""
+
+    def plain(terms: Acceptance) -> list[str]:
+        return [name_of(str(value or "")) for _, value in terms]
+
+    return given is not None and plain(written) == plain(given)
 
 
-def _id_of(entry: Entry) -> str:
-    return digest("recorded", name_of(entry.title))[:10]
-
-
-def _from_entry(entry: Entry, standing: Standing) -> Finding:
-    key = _id_of(entry)
+def _as_finding(risk: RiskEntry) -> Finding:
+    key = digest("recorded", name_of(risk.title))[:10]
     return Finding(
         id=key,
         dedupe_group=key,
-        number=last_number(standing.report) + 1,
         sources=[],
         category="recorded",
-        title=entry.title,
-        evidence=entry.evidence,
+        title=risk.title,
+        evidence=risk.evidence,
         suggested_action="",
-        severity=entry.severity or "medium",
-        rated=bool(entry.severity),
+        severity=risk.severity or "medium",
+        rated=risk.severity is not None,
         actionability="add_to_risks",
     )
-
-
-def _unrecorded(finding: Finding) -> Finding | SetAside:
-    """What rested on the entry alone goes with it."""
-    triage = finding.triage
-    if triage.state == "accepted" and triage.by == "draft":
-        finding = reopened(finding)
-        if finding.category == "recorded":
-            return put_aside(with_triage(finding, entry=""), "withdrawn")
-    elif triage.state == "accepted":
-        finding = with_triage(finding, resolution=None, addressed_by=None)
-    return with_triage(finding, entry="")

@@ -7,20 +7,37 @@ _MOST, _LONGEST = 30, 500
 
 
 class Remark(Frozen):
-    """A `claim` came from a pull request or an agent, so anyone might have written it."""
+    """A reply or a dismissal's reason, `about` the finding of that title.
+
+    A `claim` came from a pull request or an agent, so anyone might have written it. A remark with
+    an `answer` is disputed: the model gave that answer, and nobody has dismissed the finding.
+    """
 
     about: str
     text: str
     claim: bool
+    answer: str = ""
 
 
 def remarks_on(report: Report, *, trusted: bool = True) -> list[Remark]:
+    """The remarks on a report's findings, the team's first. Unless `trusted`, all are claims."""
     remarks = []
     for finding in by_id(report).values():
-        said = {exchange.reply: exchange.by for exchange in finding.exchanges}
-        if finding.triage.state == "dismissed" and finding.triage.reason:
-            said.setdefault(finding.triage.reason, finding.triage.by or "person")
-        for text, by in said.items():
-            claim = by != "person" or not trusted
-            remarks.append(Remark(about=finding.title, text=shorten(text, _LONGEST), claim=claim))
+        triage = finding.triage
+        is_dismissed = triage.state == "dismissed"
+        said = {
+            one.reply: (one.by, "" if is_dismissed or one.stance == "concedes" else one.answer)
+            for one in finding.exchanges
+        }
+        if is_dismissed and triage.reason:
+            said.setdefault(triage.reason, (triage.by or "person", ""))
+        remarks += [
+            Remark(
+                about=finding.title,
+                text=shorten(text, _LONGEST),
+                claim=by != "person" or not trusted,
+                answer=shorten(answer, _LONGEST),
+            )
+            for text, (by, answer) in said.items()
+        ]
     return sorted(remarks, key=lambda remark: remark.claim)[:_MOST]

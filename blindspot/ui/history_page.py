@@ -59,7 +59,7 @@ def _row(summary: Summary) -> None:
     facts = [t("Revision {number}", number=summary.revision), local_date(summary.created)]
     facts.append(label(summary.status))
     if summary.status != "skipped":
-        facts.append(t("{count} open", count=summary.open - summary.accepted))
+        facts.append(t("{count} open", count=summary.open))
     if summary.accepted:
         facts.append(t("{count} accepted", count=summary.accepted))
     if summary.pinned:

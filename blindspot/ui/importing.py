@@ -31,9 +31,10 @@ def form(review: Review | None = None) -> None:
     for done in st.session_state.get(place, []):
         if not stored.get(done.review.id):  # It has been deleted since.
             continue
-        outcome, *conflicts = imports.told(done, words())
-        say(outcome)
-        for conflict in conflicts:
+        say(done.summary(words()))
+        for change in done.changes(words()):
+            say(change, "small")
+        for conflict in done.conflicts(words()):
             warn(conflict)
         if st.button(t("Open report"), f"imported-{done.review.id}"):
             del st.session_state[place]

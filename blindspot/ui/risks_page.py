@@ -8,7 +8,7 @@ import streamlit as st
 
 from blindspot.export import risks as export
 from blindspot.service.risks import accepted_risks
-from blindspot.triage.decisions import now
+from blindspot.triage.records import now
 from blindspot.ui import memory
 from blindspot.ui.text import errors_shown, label, local_date, message_of, say, t, warn, words
 

@@ -155,14 +155,14 @@ def _sent(job: Job) -> Job:
 def _found() -> Job | None:
     """None if the person must first say whether the draft revises a known document."""
     job = _prepared(st.session_state.get(preview.separate_key(_text()), False))
-    if job.perhaps:
+    if job.candidate:
         st.session_state.unclear = digest(_text())
         return None
     return _sent(job)
 
 
 def _ask_about_joining(shown: Recipients | None) -> None:
-    if not (known := _prepared().perhaps):
+    if not (known := _prepared().candidate):
         return
     key = known.report.key
     joined = recipients.of_job(_prepared(key=key))

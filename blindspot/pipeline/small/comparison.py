@@ -5,17 +5,18 @@ person says that an edit fixed something.
 """
 
 from blindspot.core.events import warn
-from blindspot.core.report import Report, is_open
+from blindspot.core.report import Report, is_closed
 from blindspot.core.words import Words
 from blindspot.pipeline.run import Run
-from blindspot.triage.links import Links, obvious_links
-from blindspot.triage.standing import Standing
+from blindspot.triage.links import compare_in_code
+from blindspot.triage.records import Links
+from blindspot.triage.state import DocumentState
 
 
-async def compare(run: Run, previous: Standing, report: Report) -> Links:
-    links, t = obvious_links(previous, report, run.plan.draft), Words(run.plan.language)
-    if (links.edit.changed or links.edit.removed) and any(map(is_open, links.earlier)):
+async def compare(run: Run, previous: DocumentState, report: Report) -> Links:
+    found, t = compare_in_code(previous, report, run.plan.draft), Words(run.plan.language)
+    if (found.edit.changed or found.edit.removed) and not all(map(is_closed, found.earlier)):
         warn(run.emit, t("A small model cannot tell what your edit fixed; mark that yourself."))
-    if links.earlier and links.unknown:
+    if found.earlier and found.unknown:
         warn(run.emit, t("On a small model, an earlier finding may come back in other words."))
-    return links
+    return found.links

@@ -52,7 +52,7 @@ def _trend(review: Review) -> None:
     revisions = [one for one in stored.revisions(review.report.key) if one.status != "skipped"]
     if len(revisions) < 2 or not review.revision:
         return
-    rows = pd.DataFrame({"revision": r.revision, "open": r.open - r.accepted} for r in revisions)
+    rows = pd.DataFrame({"revision": r.revision, "open": r.open} for r in revisions)
     chart = alt.Chart(rows).encode(
         x=alt.X("revision:O", title=None, axis=alt.Axis(labelAngle=0)),
         y=alt.Y("open:Q", title=None, axis=alt.Axis(tickMinStep=1)),

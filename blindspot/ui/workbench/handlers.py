@@ -96,6 +96,12 @@ def _where_it_stands(action: Action, t: Words) -> str:
     return t("Finding {number}: {state}.", number=finding.number, state=state)
 
 
+def _update_entry(action: Action) -> None:
+    """If the draft in the editor records this risk, make its entry say what the finding says."""
+    if revising.has_entry(action.review, action.id, action.state.text):
+        action.state.change(revising.with_risk(action.review, action.id, action.state.text))
+
+
 def _severity(name: str) -> Severity:
     return next((severity for severity in SEVERITIES if severity == name), "medium")
 
@@ -139,6 +145,7 @@ def reopen(action: Action, t: Words) -> str:
 @_handler
 def rate(action: Action, t: Words) -> str:
     action.review = decisions.rate(action.review, action.id, _severity(action.value))
+    _update_entry(action)
     return _where_it_stands(action, t)
 
 
@@ -146,7 +153,7 @@ def rate(action: Action, t: Words) -> str:
 def undo(action: Action, t: Words) -> str:
     """A server that stopped before it could answer may have done this already."""
     key = action.review.report.key
-    since = [one for one in stored.decisions(key)[action.logged :] if one.after.id == action.id]
+    since = [one for one in stored.log(key)[action.logged :] if one.finding == action.id]
     if since and since[-1].action == "undo":
         action.review = stored.get(action.review.id) or action.review
     else:
@@ -170,6 +177,7 @@ def add(action: Action, t: Words) -> str:
 @_handler
 def reword(action: Action, t: Words) -> str:
     action.review = decisions.reword(action.review, action.id, action.wording)
+    _update_entry(action)
     return t("The finding is reworded.")
 
 
@@ -177,6 +185,7 @@ def reword(action: Action, t: Words) -> str:
 def narrow(action: Action, t: Words) -> str:
     if narrowed := action.finding.exchanges[int(action.value)].narrowed:
         action.review = decisions.reword(action.review, action.id, narrowed)
+        _update_entry(action)
     return t("The finding is reworded.")
 
 

@@ -1,6 +1,5 @@
 """The workbench as HTML. The templates escape everything that they are given."""
 
-import functools
 import re
 from collections import Counter
 from contextlib import suppress
@@ -13,20 +12,17 @@ from markupsafe import Markup
 
 from blindspot.core import report as reports
 from blindspot.core.errors import BlindspotError
-from blindspot.core.report import Finding, Report, by_id, is_open, is_undecided
+from blindspot.core.report import Finding, Report, by_id, is_closed, is_open
 from blindspot.core.text import digest, folded
 from blindspot.core.words import HELP, STATUS_NOTES
-from blindspot.draft.model import Draft
-from blindspot.draft.reader import read_draft
-from blindspot.draft.risk_entries import read_entries
 from blindspot.examples.library import MODEL, REPLAYED, series_of
 from blindspot.export.safe import cited, web_link, with_code
 from blindspot.service import revising, stored
 from blindspot.service.stored import HistoryError, Summary
-from blindspot.triage.decisions import Decision, undoable
-from blindspot.triage.recorded import finding_for
+from blindspot.triage.recorded import entries_by_finding
+from blindspot.triage.records import LogEntry
 from blindspot.triage.review import Review, new_id
-from blindspot.triage.standing import first_standing, moved_to
+from blindspot.triage.state import placed_in
 from blindspot.ui.text import local_date, message_of, words
 from blindspot.ui.workbench import browser_storage, delivery
 from blindspot.ui.workbench.document import Mark, rendered
@@ -47,39 +43,36 @@ _TEMPLATES.globals |= {
     "status_notes": STATUS_NOTES,
     "severities": reports.SEVERITIES,
     "actions": reports.ACTIONABILITIES,
-    **{
-        f.__name__: f
-        for f in (with_code, cited, web_link, is_open, is_undecided, folded, local_date)
-    },
+    **{f.__name__: f for f in (with_code, cited, web_link, is_closed, is_open, folded, local_date)},
     **{f.__name__: f for f in (reports.searched_text, reports.models_of, message_of)},
 }
-_TEMPLATES.tests["still_there"] = is_open
+_TEMPLATES.tests["closed"] = is_closed
 _SUFFIXES = {"markdown": ".md", "rst": ".rst", "asciidoc": ".adoc", "plain": ".txt"}
-_read = functools.lru_cache(maxsize=16)(read_draft)
 
 
 def data_for(review: Review, state: TabState) -> dict[str, Any]:
     report = review.report
     revisions: list[Summary] = []
-    log: list[Decision] = []
+    log: list[LogEntry] = []
     if review.revision:
         with suppress(HistoryError):
             revisions = stored.revisions(report.key)
-            log = stored.decisions(report.key)
+            log = stored.log(report.key)
     later = [one for one in revisions if one.revision > review.revision]
     superseded = any(one.status != "skipped" for one in later)
     series = series_of(review) if review.recording else []
     ids = [step.id for step in series]
     superseded = superseded or review.id in ids[:-1]
-    trend = [one.open - one.accepted for one in revisions if one.status != "skipped"]
+    trend = [one.open for one in revisions if one.status != "skipped"]
     if review.id in ids:  # An example's earlier revisions are not in the history.
         earlier = series[: ids.index(review.id)]
-        own = trend or [sum(map(is_undecided, report.findings))]
-        trend = [sum(map(is_undecided, step.report.findings)) for step in earlier] + own
-    on_disk, waiting = revising.text_on_disk(review), list(filter(is_undecided, report.findings))
+        own = trend or [sum(map(is_open, report.findings))]
+        trend = [sum(map(is_open, step.report.findings)) for step in earlier] + own
+    on_disk, waiting = revising.text_on_disk(review), list(filter(is_open, report.findings))
     in_file = _is_in_file(review, state.text, on_disk)
     unsaved = on_disk is not None and not in_file
     notices = notices_for(review)
+    can_undo = bool(review.revision and review.undoable) and not superseded
     html = _TEMPLATES.get_template("workbench.html.jinja").render(
         t=words(),
         review=review,
@@ -89,7 +82,7 @@ def data_for(review: Review, state: TabState) -> dict[str, Any]:
         editable=not superseded and bool(review.revision or review.recording),
         trend=trend[-8:],
         series=series,
-        last=None if superseded else undoable(log, report),
+        last=by_id(report)[review.undoable[-1].finding] if can_undo else None,
         recipients={kind: notice.text for kind, notice in notices.items()},
         waiting=waiting,
         cells=Counter((f.severity, f.actionability) for f in waiting if f.rated and f.judged),
@@ -98,7 +91,7 @@ def data_for(review: Review, state: TabState) -> dict[str, Any]:
         file=PurePath(review.path).name if on_disk is not None else "",
         file_changed=unsaved and digest(on_disk or "") != state.edit.base,
         unsaved=unsaved,
-        **_of_the_text(review, state.text),
+        **_of_the_text(review, state.text, log),
     )
     return {
         "html": html,
@@ -123,7 +116,7 @@ def data_for(review: Review, state: TabState) -> dict[str, Any]:
 
 def _is_in_file(review: Review, text: str, on_disk: str | None) -> bool:
     with suppress(BlindspotError):
-        return on_disk == _read(text, review.name).text
+        return on_disk == review.read(text).text
     return False
 
 
@@ -139,19 +132,16 @@ def _leads(report: Report) -> dict[str, Finding]:
     return {f.dedupe_group: f for f in reversed(by_id(report).values()) if f.id not in merged}
 
 
-def _of_the_text(review: Review, text: str) -> dict[str, Any]:
+def _of_the_text(review: Review, text: str, log: list[LogEntry]) -> dict[str, Any]:
     """What depends on the text as it has been edited so far."""
     try:
-        draft = _read(text, review.name)
+        draft = review.read(text)
     except BlindspotError as error:
         return {"document": message_of(error), "recorded": {}, "gaps": 0}
-    entries = ((finding_for(entry, review), entry) for entry in read_entries(draft))
-    recorded = {finding.id: entry for finding, entry in entries if finding}
-    report = review.report
-    if text != review.draft:
-        report = moved_to(first_standing(report, _read(review.draft, review.name)), draft).report
+    recorded = entries_by_finding(draft, review, log)
+    report = review.report if text == review.draft else placed_in(review, draft).report
     marks = [
-        Mark(finding.id, finding.number, anchor.line, anchor.quote, not is_undecided(finding))
+        Mark(finding.id, finding.number, anchor.line, anchor.quote, not is_open(finding))
         for finding in report.findings
         if finding.id not in recorded and (anchor := finding.triage.addressed_by or finding.anchor)
     ]
@@ -167,6 +157,6 @@ def _of_the_text(review: Review, text: str) -> dict[str, Any]:
 def _file_name(review: Review) -> str:
     if revising.can_save(review.path):
         return PurePath(review.path).name
-    draft: Draft = _read(review.draft, review.name)
+    draft = review.read()
     stem = re.sub(r"\W+", "-", draft.title or "draft").strip("-")[:60].lower()
     return stem + _SUFFIXES[draft.markup]
