@@ -56,7 +56,7 @@ def tab(endpoint, cli, draft_file, monkeypatch):
     monkeypatch.setattr(delivery, "st", SimpleNamespace(session_state=SimpleNamespace()))
     monkeypatch.setattr(delivery, "words", lambda: Words("en"))
     monkeypatch.setattr(delivery, "_outcomes", {})
-    monkeypatch.setattr(memory, "typed", lambda: tab.memory)
+    monkeypatch.setattr(memory, "tab", lambda: tab.memory)
     return tab
 
 
@@ -70,7 +70,7 @@ def test_a_repeated_action_is_carried_out_once_even_after_a_restart(tab):
     assert by_id(tab.review.report)[first].triage.state == "accepted"
 
 
-@pytest.mark.parametrize("name", ["reply", "suggest", "sign", "review_again"])
+@pytest.mark.parametrize("name", ["reply", "suggest", "propose_warning_sign", "review_again"])
 def test_nothing_is_sent_to_a_model_that_the_page_did_not_name(tab, endpoint, monkeypatch, name):
     marks = {kind: notice.mark for kind, notice in notices_for(tab.review).items()}
     monkeypatch.setenv("BLINDSPOT_MODEL", "another")
@@ -84,7 +84,7 @@ def test_an_action_that_crashes_still_has_an_outcome(tab):
     assert "failed unexpectedly" in str(tab.do("narrow", id="unknown", value="0").error)
 
 
-@pytest.mark.parametrize("back", ["step_back", "discard"])
+@pytest.mark.parametrize("back", ["undo_edit", "discard"])
 @pytest.mark.parametrize("saved_since", [False, True])
 def test_going_back_from_a_loaded_file_never_saves_over_it(tab, draft_file, back, saved_since):
     draft_file.write_text(THEIRS)

@@ -59,7 +59,7 @@ class LookupMade(Frozen):
 
 
 class Notice(Frozen):
-    """A `warning` also stands in the report."""
+    """Something to tell the user. If it is a `warning`, the report keeps it too."""
 
     kind: Literal["notice"] = "notice"
     message: Translatable
@@ -71,11 +71,11 @@ Emit = Callable[[Event], None]
 
 
 def ignore(event: Event) -> None:
-    """The listener for callers that show no progress."""
+    """Does nothing. It is the listener for callers that show no progress."""
 
 
 def warn(emit: Emit, message: str) -> None:
-    """The one way that a warning travels."""
+    """Sends a warning to the listener, and so into the report."""
     emit(Notice(message=message, warning=True))
 
 

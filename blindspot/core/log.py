@@ -16,6 +16,6 @@ def warning(event: str, **fields: object) -> None:
 
 
 def crash(error: BaseException) -> None:
-    """Where it happened, without the error's message, which could hold a key or a draft."""
+    """Logs where an error happened, without its message, which could hold a key or a draft."""
     places = "".join(traceback.format_tb(error.__traceback__))
     warning("blindspot_crashed", error=type(error).__name__, traceback=places)

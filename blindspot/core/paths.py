@@ -12,13 +12,13 @@ SHIPPED = _PACKAGE / "_shipped" if (_PACKAGE / "_shipped").is_dir() else _PACKAG
 
 
 def data_folder() -> Path:
-    """Settings, prompt overrides, the cache and the history. It may not exist yet."""
+    """Returns the folder of settings, prompts, the cache and the history. It may not exist yet."""
     chosen = os.environ.get("BLINDSPOT_HOME")
     return Path(chosen).expanduser() if chosen else platformdirs.user_data_path("blindspot")
 
 
 def private_folder(name: str = "") -> Path:
-    """The data folder, or a folder in it, created so that only its user can enter."""
+    """Creates and returns the data folder, or a folder in it, that only its user can enter."""
     for folder in (data_folder(), data_folder() / name):
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         if folder.stat().st_mode & 0o077:
@@ -31,14 +31,14 @@ def weights_folder() -> Path:
 
 
 def replace_file(path: Path, text: str) -> None:
-    """Write so that a crash leaves the old file or the new one, never half of either."""
+    """Writes so that a crash leaves the old file or the new one, never half of either."""
     partial = path.with_name(f"{path.name}.{os.getpid()}.partial")
     partial.write_text(text, "utf-8", newline="\n")
     partial.replace(path)
 
 
 def path_in_repository(path: str) -> str:
-    """From the top of its work tree, as code hosts want it; outside one, as short as it can be."""
+    """Returns the path from the top of its work tree, or a short one if it is in none."""
     file = Path(os.path.realpath(path))
     root = work_tree(file) if os.path.lexists(file) else None
     if not root and not Path(path).is_absolute():
@@ -48,5 +48,5 @@ def path_in_repository(path: str) -> str:
 
 
 def work_tree(path: Path) -> Path | None:
-    """The git work tree that holds `path`. Git is not run: its configuration can name programs."""
+    """Finds the git work tree that holds `path`, without git, whose settings can run programs."""
     return next((above for above in (path, *path.parents) if os.path.lexists(above / ".git")), None)

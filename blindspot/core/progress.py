@@ -61,5 +61,5 @@ class Progress:
             self.notices.append(event.message)
 
     def _node(self, name: NodeName) -> NodeProgress:
-        """A node's progress. A question outside a review, such as a reply, announces no nodes."""
+        """Returns a node's progress, adding it if need be: a reply announces no nodes."""
         return self.nodes.setdefault(name, NodeProgress(model=""))

@@ -23,12 +23,12 @@ _COMMON = frozenset(
 
 
 def folded(text: str) -> str:
-    """For comparing without regard to case or width."""
+    """Returns the text in a form that compares without regard to case or width."""
     return unicodedata.normalize("NFKC", text).casefold()
 
 
 def words(text: str) -> Iterator[str]:
-    """Content words. Japanese has no spaces, so runs of kanji count as overlapping pairs."""
+    """Yields the content words. Japanese has no spaces, so kanji count as overlapping pairs."""
     for word in _WORD.findall(unicodedata.normalize("NFKC", text).lower()):
         if "一" <= word[0] <= "鿿":
             yield from (word[at : at + 2] for at in range(len(word) - 1))
@@ -37,18 +37,18 @@ def words(text: str) -> Iterator[str]:
 
 
 def terms(text: str) -> frozenset[str]:
-    """Content words cut to a rough stem."""
+    """Returns the content words, cut to a rough stem."""
     return frozenset(word.removesuffix("s").removesuffix("e")[:6] for word in words(text))
 
 
 def similarity(first: str, second: str) -> float:
-    """From 0 (no term shared) to 1 (the same terms)."""
+    """Returns a score from 0 (no term shared) to 1 (the same terms)."""
     ours, theirs = terms(first), terms(second)
     return len(ours & theirs) / math.sqrt(len(ours) * len(theirs)) if ours and theirs else 0
 
 
 def sentences(text: str) -> list[tuple[int, str]]:
-    """Each sentence with its offset."""
+    """Returns each sentence with its offset."""
     starts = [0, *(found.end() for found in _SENTENCE_END.finditer(text))]
     spans = zip(starts, [*starts[1:], len(text)], strict=True)
     return [(start, text[start:end].rstrip()) for start, end in spans if text[start:end].strip()]
@@ -67,7 +67,7 @@ def shorten(text: str, limit: int) -> str:
 
 
 def language_of(text: str) -> str:
-    """`ja`, `en`, or `other`."""
+    """Guesses the language: `ja`, `en`, or `other`."""
     tokens = re.findall(r"[^\W\d]+", text.lower())
     if len(_KANA.findall(text)) > 0.3 * len(tokens):
         return "ja"
@@ -75,7 +75,7 @@ def language_of(text: str) -> str:
 
 
 def estimate_tokens(text: str) -> int:
-    """A usual tokenizer's count, give or take a third."""
+    """Returns a usual tokenizer's count, give or take a third."""
     wide = len(_WIDE.findall(text))
     return round((len(text) - wide) / 4 + wide * 0.8)
 
@@ -85,5 +85,5 @@ def digest(*parts: str) -> str:
 
 
 def encodable(name: str) -> str:
-    """A file's name or an argument may hold bytes that are not UTF-8."""
+    """Escapes the bytes that are not UTF-8, which a file's name or an argument may hold."""
     return name.encode("utf-8", "backslashreplace").decode()

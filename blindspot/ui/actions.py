@@ -1,4 +1,4 @@
-"""What buttons do."""
+"""Button callbacks that open a review or start one."""
 
 import streamlit as st
 
@@ -13,18 +13,15 @@ def go_to(review_id: str) -> None:
 
 
 def launch(job: Job | Review) -> None:
-    here = st.query_params.get("review", "")
-    showing = workers.get(here)
-    if showing and showing.state == "running":  # A double click.
-        return
-    worker = workers.start(job)
-    # A run that is tried again goes back to where its first try came from.
-    worker.came_from = showing.came_from if showing and not showing.review else here
-    asked_as = job.id  # Another id than the worker's, if that was already under way.
-    if showing and not showing.review:
-        asked_as = showing.id
-    if sent := memory.typed().get(f"sent-{asked_as}"):
-        memory.typed()[f"sent-{worker.id}"] = sent
-    others = [other for other in memory.typed().get("workers", []) if other != worker.id]
-    memory.typed()["workers"] = [*others[-4:], worker.id]
+    """Starts a review or a playback, and opens its page."""
+    came_from, job_id = st.query_params.get("review", ""), job.id
+    if showing := workers.get(came_from):
+        if not showing.done:  # A double click.
+            return
+        if not showing.review:  # A second try takes the place of the first.
+            came_from, job_id = showing.came_from, showing.id
+    tab = memory.tab()
+    worker = workers.start(job, came_from, tab)
+    if sent := tab.get(f"sent-{job_id}"):  # A worker that was joined has an id of its own.
+        tab[f"sent-{worker.id}"] = sent
     go_to(worker.id)

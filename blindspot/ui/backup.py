@@ -31,7 +31,7 @@ def mount() -> None:
         "fields": list(_FIELDS),
         "wanted": not st.session_state.get("restored"),
         "session": st.session_state.tab,
-        "stored": memory.typed().get("stored", {}),
+        "stored": memory.tab().get("stored", {}),
     }
     component = st.components.v2.component(_KEY, js=_JS)
     component(key=_KEY, data=data, on_copy_change=_restore)
@@ -42,7 +42,7 @@ def fields_of(way: str) -> list[str]:
 
 
 def _restore() -> None:
-    """The copy lists what was typed last at its end. It never replaces what was typed since."""
+    """Fills unedited fields from the browser's copy, and shows the one that was typed in last."""
     copy = st.session_state.get(_KEY, {}).get("copy")
     if not isinstance(copy, dict) or st.session_state.get("restored"):
         return

@@ -49,7 +49,7 @@ def show() -> None:
 
 
 def _line(name: str, about: str) -> st.delta_generator.DeltaGenerator:
-    """Gives the place for its buttons."""
+    """Draws one choice, and returns the container for its buttons."""
     line = st.container(horizontal=True, vertical_alignment="center", gap="xsmall")
     with line.container():
         say(about, "small", name)
@@ -58,7 +58,7 @@ def _line(name: str, about: str) -> st.delta_generator.DeltaGenerator:
 
 def _use(name: str, **changes: str) -> None:
     def choose() -> None:
-        """A model that another tab has set up in the meantime stays."""
+        """Saves the choice, unless another tab has set up a model in the meantime."""
         saved.save(lambda stored: changes if is_due(stored) else {})
 
     st.button(name, size="small", on_click=saved.on_click("first-start", choose))

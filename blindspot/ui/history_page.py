@@ -27,8 +27,8 @@ def _listing() -> None:
     text = st.text_input(
         t("Search titles, drafts and findings"),
         icon=":material/search:",
-        on_change=_set,
-        args=["history_page", 0],
+        on_change=_turn_to,
+        args=[0],
     )
     page = st.session_state.get("history_page", 0)
     found = stored.search(text, _PAGE + 1, page * _PAGE)
@@ -38,17 +38,17 @@ def _listing() -> None:
         _row(summary)
     if page or len(found) > _PAGE:
         with st.container(horizontal=True):
-            st.button(t("Newer"), disabled=not page, on_click=_set, args=["history_page", page - 1])
+            st.button(t("Newer"), disabled=not page, on_click=_turn_to, args=[page - 1])
             last = len(found) <= _PAGE
-            st.button(t("Older"), disabled=last, on_click=_set, args=["history_page", page + 1])
+            st.button(t("Older"), disabled=last, on_click=_turn_to, args=[page + 1])
 
 
-def _set(key: str, value: object) -> None:
-    st.session_state[key] = value
+def _turn_to(page: int) -> None:
+    st.session_state.history_page = page
 
 
 def _set_compared(key: str) -> None:
-    """In the URL, so that a reload keeps the comparison and the link to History leaves it."""
+    """Names the compared document in the URL, so that a reload keeps the comparison."""
     if key:
         st.query_params["compare"] = key
     else:
@@ -106,11 +106,9 @@ def _compare(key: str) -> None:
     if len(ids) < 2:
         st.info(t("There is nothing to compare yet: edit the draft and review it again."))
         return
-    reviews = []
-    sides = zip(st.columns(2), (t("Earlier revision"), t("Later revision")), (2, 1), strict=True)
-    for column, name, back in sides:
-        reviews.append(stored.get(ids[column.selectbox(name, list(ids), len(ids) - back)]))
-    before, after = reviews
+    left, right = st.columns(2)
+    before = stored.get(ids[left.selectbox(t("Earlier revision"), list(ids), len(ids) - 2)])
+    after = stored.get(ids[right.selectbox(t("Later revision"), list(ids), len(ids) - 1)])
     if not (before and after):
         return
     say(after.report.title or key, "strong")

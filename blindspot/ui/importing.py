@@ -9,7 +9,7 @@ from blindspot.ui.text import errors_shown, say, t, warn, words
 
 
 def form(review: Review | None = None) -> None:
-    """Into `review` if there is one; else into whichever documents the report is about."""
+    """Draws the form that imports into `review`, or else into the documents of the report."""
     name = st.text_input(
         t("Pull request"), placeholder=t("Its address, or acme/api 12"), **memory.kept("pull")
     )

@@ -28,7 +28,7 @@ from blindspot.ui.text import (
 )
 from blindspot.ui.workers import Worker
 
-_LOOK: dict[NodeState, tuple[Literal["gray", "blue", "orange", "green", "red"], str]] = {
+_BADGES: dict[NodeState, tuple[Literal["gray", "blue", "orange", "green", "red"], str]] = {
     "waiting": ("gray", "schedule"),
     "running": ("blue", "play_circle"),
     "retrying": ("orange", "refresh"),
@@ -47,25 +47,25 @@ def show(worker: Worker) -> None:
     )
     if not isinstance(job, Job):
         st.caption(t("This is a playback, at a pace of its own. No model is running."))
-    if worker.state == "running":
+    if not worker.done:
         st.button(t("Cancel"), icon=":material/stop_circle:", on_click=worker.cancel.set)
         _watch(worker)
         return
-    if worker.state == "cancelled":
-        st.info(t("The review was cancelled, so there is no report. Finished steps are kept."))
-    else:
+    if worker.error:
         fail(worker.error)
-    shown = _say_where(job) if isinstance(job, Job) else None
+    else:
+        st.info(t("The review was cancelled, so there is no report. Finished steps are kept."))
+    shown = _show_recipients(job) if isinstance(job, Job) else None
     with st.container(horizontal=True):
         if isinstance(job, Job):
-            notice.start_button(t("Run again"), shown, lambda: _again(worker.id, job))
+            notice.start_button(t("Run again"), shown, lambda: _retry_job(worker.id, job))
         else:
             st.button(t("Run again"), type="primary", on_click=actions.launch, args=[job])
         st.button(t("Back to the draft"), on_click=_back, args=[worker])
     notice.show_problem()
 
 
-def _say_where(job: Job) -> Recipients | None:
+def _show_recipients(job: Job) -> Recipients | None:
     with st.container(border=True, gap="xxsmall", width=760), errors_shown():
         st.caption(t("Where the text goes"))
         found = recipients.of_job(another_try(job, memory.current_settings()))
@@ -74,13 +74,13 @@ def _say_where(job: Job) -> Recipients | None:
     return None
 
 
-def _again(worker_id: str, job: Job) -> Job | None:
-    """None if its document has been deleted since the page was drawn."""
+def _retry_job(worker_id: str, job: Job) -> Job | None:
+    """Returns the job for another try, or None if its document has been deleted meanwhile."""
     return another_try(job, memory.current_settings()) if workers.get(worker_id) else None
 
 
 def _back(worker: Worker) -> None:
-    """Whatever was typed or edited there is still there."""
+    """Goes back to the page that started the run, with its text as it was left."""
     if worker.came_from:
         actions.go_to(worker.came_from)
         return
@@ -92,7 +92,7 @@ def _back(worker: Worker) -> None:
 # No faster: on a small machine, each redraw takes time from the embedded model.
 @st.fragment(run_every=1)
 def _watch(worker: Worker) -> None:
-    if worker.state != "running":
+    if worker.done:
         st.rerun()
     progress = worker.progress
     with st.container():
@@ -116,7 +116,7 @@ def _watch(worker: Worker) -> None:
 
 
 def graph(progress: Progress, timed: bool) -> None:
-    """A playback is not `timed`: its seconds are not a model's."""
+    """Draws each node. A playback is not `timed`: its seconds are not a model's."""
     if not progress.nodes:
         return
     draft, first, critics, second, judge = st.columns([3, 1, 6, 1, 5], vertical_alignment="center")
@@ -134,7 +134,7 @@ def graph(progress: Progress, timed: bool) -> None:
 
 
 def _node(name: NodeName, node: NodeProgress, timed: bool) -> None:
-    colour, icon = _LOOK[node.state]
+    colour, icon = _BADGES[node.state]
     with st.container(border=True, gap="xsmall"):
         with st.container(horizontal=True, horizontal_alignment="distribute"):
             st.markdown(f"**{label(name)}**", width="content")

@@ -49,7 +49,7 @@ def show(stored: Settings) -> None:
         saved.save(changes)
         for name in parts:
             if key := fields[field := f"{name}-key-{fields[name]}"]:
-                memory.keys[name, _source(name, fields)["base_url"]] = SecretStr(key)
+                memory.api_keys[name, _source(name, fields)["base_url"]] = SecretStr(key)
                 fields.enter(field, "")
         fields.mark_saved()
         st.session_state.testing = testing
@@ -75,7 +75,7 @@ def _parts(stored: Settings) -> dict[str, NodeSettings]:
 
 
 def _kinds(name: str, stored: NodeSettings) -> tuple[dict[str, str], str]:
-    """The ways of reaching a model, with their labels, and the one that is stored."""
+    """Returns the ways of reaching a model, with their labels, and the one that is stored."""
     shared = name == memory.SHARED
     default = (
         t("Automatic: OPENAI_API_KEY if set, else embedded") if shared else t("The same as above")
@@ -113,10 +113,10 @@ def _choose(name: str, stored: NodeSettings, fields: Fields) -> None:
         second.text_input(
             t("Or the key, held in memory only"),
             type="password",
-            placeholder=t("A key is held") if (name, url) in memory.keys else "",
+            placeholder=t("A key is held") if (name, url) in memory.api_keys else "",
             key=fields.key(f"{name}-key-{kind}", ""),
         )
-        if (name, url) in memory.keys:
+        if (name, url) in memory.api_keys:
             second.button(t("Forget the key"), f"forget-{name}", on_click=_forget, args=[name, url])
     listed = [model.name for model in MODELS] if kind == EMBEDDED else _listed().get(url, [])
     first, second = st.columns(2)
@@ -155,18 +155,18 @@ def _choose(name: str, stored: NodeSettings, fields: Fields) -> None:
 
 
 def _take_listed(model: str, fields: Fields) -> None:
-    """The name is typed in a plain field, since a list drops one that is left by Tab or a click."""
+    """Copies a listed model into the text field. A list alone would drop a typed name on Tab."""
     if chosen := st.session_state[f"listed-{model}"]:
         fields.enter(model, chosen)
         st.session_state[f"listed-{model}"] = None
 
 
 def _forget(name: str, url: str) -> None:
-    memory.keys.pop((name, url), None)
+    memory.api_keys.pop((name, url), None)
 
 
 def _edits(name: str, stored: NodeSettings, fields: Fields) -> dict[str, Any]:
-    """What was edited in one part of the form. `stored` is that part as the file now holds it."""
+    """Returns the edits to one part of the form. `stored` is that part as the file holds it now."""
     kind = fields[name]
     for_source = {"model": f"{name}-model-{kind}", "api_key_env": f"{name}-variable-{kind}"}
     named = for_source | {"timeout": f"{name}-timeout", "reasoning_effort": f"{name}-effort"}
@@ -188,7 +188,7 @@ def _edits(name: str, stored: NodeSettings, fields: Fields) -> dict[str, Any]:
 
 
 def _source(name: str, fields: Fields) -> dict[str, Any]:
-    """The endpoint or the command that the page shows."""
+    """Returns the endpoint or the command that the page shows."""
     kind = fields[name]
     values: dict[str, Any] = {"base_url": EMBEDDED if kind == EMBEDDED else None}
     if name == memory.SHARED:

@@ -35,7 +35,7 @@ def start_button(
     type: Literal["primary", "secondary"] = "primary",
     icon: str | None = None,
 ) -> None:
-    """Starts the job that `prepare` gives, if the notice that was `shown` is true of it.
+    """Draws a button that starts the job from `prepare`, if the `shown` notice is true of it.
 
     Draw the notice first. `source` names where the draft comes from, which must not have changed
     either. The key holds both, so a press that was meant for an older notice starts nothing.
@@ -44,11 +44,9 @@ def start_button(
 
     def start() -> None:
         try:
-            if source() != drawn_from:
-                raise _changed()
+            check_unchanged(drawn_from, source())
             if job := prepare():
-                if recipients.of_job(job).mark != mark:
-                    raise _changed()
+                check_unchanged(mark, recipients.of_job(job).mark)
                 actions.launch(job)
         except BlindspotError as error:
             st.session_state.start_problem = str(error)
@@ -58,15 +56,17 @@ def start_button(
 
 
 def show_problem() -> None:
-    """Why the last press of a `start_button` started nothing."""
+    """Shows why the last press of a `start_button` started nothing."""
     if problem := st.session_state.pop("start_problem", None):
         fail(problem)
 
 
-def _changed() -> BlindspotError:
-    return BlindspotError(
-        Message(
-            "Nothing was sent, because what would be sent, or to whom, has changed. Read the "
-            "notice, then press the button again."
+def check_unchanged(shown: str | None, now: str) -> None:
+    """Raises unless what the page showed is still true, as Settings may have changed since."""
+    if shown != now:
+        raise BlindspotError(
+            Message(
+                "Nothing was sent, because what would be sent, or to whom, has changed. Read the "
+                "notice, then press the button again."
+            )
         )
-    )

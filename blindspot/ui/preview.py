@@ -15,12 +15,12 @@ from blindspot.ui.text import say, say_expected, t, warn, words
 
 
 def separate_key(text: str) -> str:
-    """The box that starts a new document with this text."""
+    """Returns the key of the checkbox that starts a new document with this text."""
     return f"separate-{digest(text)}"
 
 
 def show(text: str, settings: Settings, path: str, name: str) -> Recipients:
-    """Gives the notice that it shows."""
+    """Draws the preview, and returns the recipients that it names."""
     job = None
     if text.strip():
         with st.container(border=True, gap="xxsmall"):

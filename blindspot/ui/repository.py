@@ -21,13 +21,13 @@ def pick_draft() -> None:
         if not drafts:
             st.info(t("This folder holds no draft. Paste one, and tick the box to check it."))
             return
-        if memory.typed().get(key := f"draft-of-{folder}") not in drafts:
+        if memory.tab().get(key := f"draft-of-{folder}") not in drafts:
             memory.put(key, drafts[0])
         st.selectbox(t("Draft"), drafts, **memory.kept(key))
 
 
-def option(has_folder: bool) -> None:
-    """`repo = true` in the settings file ticks it, for a draft that comes from a repository."""
+def checkbox(has_folder: bool) -> None:
+    """Draws the checkbox. `repo = true` in the settings ticks it for a draft from a repository."""
     by_default = False
     with errors_shown():
         by_default = has_folder and load_settings().repo is True
@@ -37,34 +37,34 @@ def option(has_folder: bool) -> None:
         _folder_field()
 
 
-def named() -> str:
-    """The folder, as it is typed. A file manager's "copy as path" adds quotation marks."""
+def folder_name() -> str:
+    """Returns the typed folder, without the quotation marks that "copy as path" adds."""
     return str(memory.value("folder") or "").strip().strip("\"'")
 
 
-def picked() -> str:
-    """The path of the chosen draft, which always lies in the folder that is now named."""
+def draft_path() -> str:
+    """Returns the path of the chosen draft, which always lies in the folder that is now named."""
     with suppress(BlindspotError):  # The field says what is wrong with it.
-        if named():
-            folder, drafts = _drafts_of(named())
+        if folder_name():
+            folder, drafts = _drafts_of(folder_name())
             if (draft := memory.value(f"draft-of-{folder}")) in drafts:
                 return str(folder / draft)
     return ""
 
 
-def checked() -> str | bool:
-    """The setting `repo`, as the page has it."""
+def setting() -> str | bool:
+    """Returns the setting `repo`, as the page has it."""
     if not memory.value(f"check-{memory.value('way') == 'repository'}"):
         return False
-    if named():
-        return named()
+    if folder_name():
+        return folder_name()
     raise BlindspotError(Message("Name the repository's folder, or untick the check against it."))
 
 
 def _folder_field() -> str:
     hint = t("A folder on this machine, such as ~/code/shop")
     st.text_input(t("Repository folder"), placeholder=hint, live="0.8s", **memory.kept("folder"))
-    return named()
+    return folder_name()
 
 
 @st.cache_data(ttl=5, show_spinner=False)

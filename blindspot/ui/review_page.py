@@ -17,8 +17,8 @@ def show() -> None:
 
 def _route(review_id: str) -> None:
     worker = workers.get(review_id)
-    if worker and worker.state != "running" and worker.id in memory.typed().get("workers", []):
-        memory.typed()["workers"].remove(worker.id)
+    if worker and worker.done and worker.id in memory.tab().get("workers", []):
+        memory.tab()["workers"].remove(worker.id)
     if worker and worker.review is None:
         live.show(worker)
     elif review := review_id and _find(review_id, worker.review if worker else None):

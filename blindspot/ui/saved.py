@@ -47,7 +47,7 @@ class Fields:
         st.session_state[self._key(name)] = value
 
     def __getitem__(self, name: str) -> Any:
-        """A blank is None."""
+        """Returns a field's value, or None if it is blank."""
         return _plain(st.session_state.get(self._key(name)))
 
     def opened(self, name: str) -> Any:
@@ -76,7 +76,7 @@ def save(
     changes: Callable[[Settings], dict[str, Any]],
     check: Callable[[Settings], object] = lambda _: None,
 ) -> None:
-    """`changes` gets the file as it now stands, and gives the values to set in it."""
+    """Writes the values that `changes` returns when given the settings as they now stand."""
 
     def change(stored: Settings) -> Settings:
         settings = parse_settings(stored.model_dump() | changes(stored))
@@ -87,7 +87,7 @@ def save(
 
 
 def on_click(name: str, action: Callable[[], None]) -> Callable[[], None]:
-    """A button's callback, whose outcome `show_outcome` puts beside the button."""
+    """Returns a button's callback, whose outcome `show_outcome` puts beside the button."""
 
     def attempt() -> None:
         try:

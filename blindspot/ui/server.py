@@ -43,14 +43,14 @@ MIDDLEWARE = [Middleware(OwnPagesOnly)]
 
 
 def _is_own(headers: Headers) -> bool:
-    """A browser names the page's origin whenever a script could read or change anything."""
+    """Whether a request is from the dashboard. A browser names the origin of a script's request."""
     host = headers.get("host")
     return headers.get("origin") in (None, f"http://{host}", f"https://{host}")
 
 
 @asynccontextmanager
 async def open_browser(app: object) -> AsyncIterator[None]:
-    """Streamlit does this by itself only for an app without middleware."""
+    """Opens the dashboard at start-up, which Streamlit does only for an app without middleware."""
     if not st.get_option("server.headless"):
         url = f"http://127.0.0.1:{st.get_option('server.port')}"
         threading.Thread(target=webbrowser.open, args=[url], daemon=True).start()

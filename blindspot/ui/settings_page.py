@@ -1,6 +1,7 @@
 """The Settings page. It edits the same file that the CLI and the library read."""
 
 import asyncio
+from collections.abc import Mapping
 from typing import Any
 
 import streamlit as st
@@ -62,7 +63,7 @@ def _review_options(stored: Settings) -> None:
     was = stored.model_dump(include=set(_REVIEW_OPTIONS))
     fields, translate = Fields("review"), words()
 
-    def choice(title: str, name: str, options: dict[Any, str]) -> None:
+    def choice(title: str, name: str, options: Mapping[Any, str]) -> None:
         key = fields.key(name, str(was[name]))
         names = {str(value): translate(text) for value, text in options.items()}
         st.radio(title, list(names), format_func=names.__getitem__, horizontal=True, key=key)

@@ -13,7 +13,7 @@ from blindspot.ui.text import t
 
 
 def show(review: Review, filtered: list[str]) -> None:
-    """`filtered` are the ids of the findings that the workbench's list shows."""
+    """Draws the Share dialog. `filtered` are the ids of the findings that the list shows."""
     every = [finding.id for finding in review.report.findings]
     shown = [finding_id for finding_id in every if finding_id in filtered]
     only_filtered = st.toggle(
@@ -25,11 +25,16 @@ def show(review: Review, filtered: list[str]) -> None:
         _exports(review, (shown or every) if only_filtered else every)
 
 
+def file_stem(title: str | None) -> str:
+    """Returns a name for a downloaded file, without its suffix."""
+    return re.sub(r"\W+", "-", title or "draft").strip("-")[:60].lower()
+
+
 def _exports(review: Review, chosen: list[str]) -> None:
     report = review.report
     path = path_in_repository(review.path) if review.path else st.session_state.get("sarif-path")
     markdown = render_chosen("markdown", path or "", review, chosen)
-    stem = re.sub(r"\W+", "-", report.title or "draft").strip("-")[:60].lower()
+    stem = file_stem(report.title)
     with st.container(horizontal=True):
         for name, export in FORMATS.items():
             if name == "sarif" and not path:
@@ -51,14 +56,12 @@ def _exports(review: Review, chosen: list[str]) -> None:
     with preview:
         st.caption(t("Preview"))
         with st.container(border=True, height=520):
-            boxes = re.sub(
-                r"^- \[([ x])\]", lambda box: f"- {'☐☑'[box[1] == 'x']}", markdown, flags=re.M
-            )
+            boxes = markdown.replace("\n- [ ]", "\n- ☐").replace("\n- [x]", "\n- ☑")
             st.html(MarkdownIt("commonmark").enable("strikethrough").render(boxes))
 
 
 def _ask_for_path() -> None:
-    """A step of its own: a download would start before a typed path had reached the server."""
+    """Asks for SARIF's path first, since a download would start before a typed path arrived."""
 
     def take() -> None:
         st.session_state["sarif-path"] = st.session_state["sarif-typed"].strip()

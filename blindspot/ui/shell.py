@@ -34,7 +34,7 @@ def open_page(name: str) -> None:
         script = (_HERE / "helpers.js").read_text("utf-8")
         st.html(f"<script>{script}</script>", unsafe_allow_javascript=True)
         backup.mount()
-    language = memory.kept("language", memory.typed().get("language") or _first_language())
+    language = memory.kept("language", memory.tab().get("language") or _first_language())
     # Sent in either language: an element that came and went would shift those after it.
     japanese = (_HERE / "uploader.ja.css").read_text("utf-8") if words().language == "ja" else ""
     st.html(f"<style>{japanese}</style>")
@@ -59,10 +59,10 @@ def open_page(name: str) -> None:
 
 
 def _link_to_runs() -> None:
-    """A run is linked to until this tab has seen how it ended."""
-    for worker in filter(None, map(workers.get, memory.typed().get("workers", []))):
+    """Links to each run that this tab started, until the tab has seen how it ended."""
+    for worker in filter(None, map(workers.get, memory.tab().get("workers", []))):
         if st.query_params.get("review") != worker.id:
-            running = worker.state == "running"
+            running = not worker.done
             st.page_link(
                 "app.py",
                 label=t("Review in progress") if running else t("Review ended"),

@@ -31,14 +31,14 @@ def show() -> None:
     examples.show()
     left, right = st.columns([11, 9], gap="medium")
     with left:
-        if _way() == "pull":
+        if _choose_way() == "pull":
             importing.form()
         else:
             _editor()
             line = st.container(horizontal=True, vertical_alignment="center")
             button = line.container(width="content")
             with line.container():
-                repository.option(_value("way") == "repository")
+                repository.checkbox(_value("way") == "repository")
     shown = None
     with right, errors_shown():
         shown = preview.show(_text(), _settings(), _path(), _name())
@@ -46,7 +46,7 @@ def show() -> None:
         return
     with button:
         label, icon = t("Find blind spots"), ":material/search:"
-        notice.start_button(label, shown, _found, source=_folder_of_draft, icon=icon)
+        notice.start_button(label, shown, _job_to_start, source=_folder_of_draft, icon=icon)
     with left:
         notice.show_problem()
         with suppress(BlindspotError):
@@ -54,7 +54,7 @@ def show() -> None:
                 _ask_about_joining(shown)
 
 
-def _way() -> str:
+def _choose_way() -> str:
     translate = words()
     way = st.segmented_control(
         t("Start from"),
@@ -66,7 +66,7 @@ def _way() -> str:
         label_visibility="collapsed",
         **memory.kept("way"),
     )
-    memory.typed()["way"] = way
+    memory.tab()["way"] = way
     return str(way)
 
 
@@ -80,7 +80,7 @@ def _editor() -> None:
     elif way == "upload":
         kinds = [suffix[1:] for suffix in SUFFIXES]
         st.file_uploader(t("Draft file"), kinds, key="upload", on_change=_take_upload)
-        if upload := memory.typed().get("uploaded"):
+        if upload := memory.tab().get("uploaded"):
             say(upload[0], "small", t("File"))
     else:
         hint = t("Paste an ADR, an RFC or a design note, in English or Japanese.")
@@ -94,15 +94,15 @@ def _editor() -> None:
 
 
 def _take_upload() -> None:
-    """It is kept apart from typed text, which it must neither replace nor stand in for."""
+    """Keeps the uploaded file apart from typed text, which it must not replace."""
     file = st.session_state.upload
-    memory.typed()["uploaded"] = file and (file.name, file.getvalue())
-    memory.typed()["decoded"] = ""
+    memory.tab()["uploaded"] = file and (file.name, file.getvalue())
+    memory.tab()["decoded"] = ""
 
 
 def _decoded(upload: tuple[str, bytes]) -> str:
-    """Converting is slow, so it is done once. The text is held only beside its file."""
-    typed = memory.typed()
+    """Returns the upload's text. Converting is slow, so the text is kept beside its file."""
+    typed = memory.tab()
     if not typed.get("decoded"):
         typed["decoded"] = decode(upload[1])
     return str(typed["decoded"])
@@ -113,52 +113,52 @@ def _value(key: str) -> str:
 
 
 def _path() -> str:
-    return repository.picked() if _value("way") == "repository" else ""
+    return repository.draft_path() if _value("way") == "repository" else ""
 
 
 def _name() -> str:
-    upload = _value("way") == "upload" and memory.typed().get("uploaded")
+    upload = _value("way") == "upload" and memory.tab().get("uploaded")
     return str(upload[0]) if upload else ""
 
 
 def _text() -> str:
-    """Raises if the draft's file cannot be read."""
+    """Returns the draft's text. Raises if its file cannot be read."""
     if _value("way") == "fields":
         return compose(_value("title"), _value("context"), _value("options").split("\n"))
     if _value("way") == "repository":
         return read_file(Path(_path())) if _path() else ""
     if _value("way") == "upload":
-        upload = memory.typed().get("uploaded")
+        upload = memory.tab().get("uploaded")
         return _decoded(upload) if upload else ""
     return "" if _value("way") == "pull" else _value("draft")
 
 
 def _folder_of_draft() -> str:
-    return repository.named() if _value("way") == "repository" else ""
+    return repository.folder_name() if _value("way") == "repository" else ""
 
 
 def _settings(**more: str) -> Settings:
-    return memory.current_settings(repo=repository.checked(), **more)
+    return memory.current_settings(repo=repository.setting(), **more)
 
 
 def _prepared(separate: bool = False, **joined: str) -> Job:
     return reviews.prepare(_text(), _settings(**joined), _path(), separate=separate, name=_name())
 
 
-def _sent(job: Job) -> Job:
+def _mark_sent(job: Job) -> Job:
     way = _value("way")
     memory.mark_sent(job.id, ["uploaded", "decoded"] if way == "upload" else backup.fields_of(way))
     st.session_state.pop("unclear", None)
     return job
 
 
-def _found() -> Job | None:
-    """None if the person must first say whether the draft revises a known document."""
+def _job_to_start() -> Job | None:
+    """Returns the job, or None if the person must first say whether it revises a document."""
     job = _prepared(st.session_state.get(preview.separate_key(_text()), False))
     if job.candidate:
         st.session_state.unclear = digest(_text())
         return None
-    return _sent(job)
+    return _mark_sent(job)
 
 
 def _ask_about_joining(shown: Recipients | None) -> None:
@@ -180,14 +180,14 @@ def _ask_about_joining(shown: Recipients | None) -> None:
             notice.start_button(
                 t("Yes, carry my decisions over"),
                 joined,
-                lambda: _sent(_prepared(key=key)),
+                lambda: _mark_sent(_prepared(key=key)),
                 source=_folder_of_draft,
                 type="secondary",
             )
             notice.start_button(
                 t("No, it is another document"),
                 shown,
-                lambda: _sent(_prepared(separate=True)),
+                lambda: _mark_sent(_prepared(separate=True)),
                 source=_folder_of_draft,
                 type="secondary",
             )

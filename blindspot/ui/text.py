@@ -27,7 +27,7 @@ def label(key: str) -> str:
 
 
 def say(text: str, style: str = "", lead: str = "") -> None:
-    """`style` names a class in style.css; `lead` is set in bold before the text."""
+    """Shows plain text. `style` names a class in style.css, and `lead` comes first in bold."""
     tag = "h1" if style == "title" else "div"
     bold = f"<b>{escape(lead)}:</b> " if lead else ""
     st.html(f'<{tag} class="bs-text bs-{style}">{bold}{escape(text)}</{tag}>')
@@ -70,7 +70,7 @@ def message_of(problem: Exception | str) -> str:
 
 
 def local_date(moment: str) -> str:
-    """In the browser's time zone."""
+    """Returns a timestamp's date in the browser's time zone."""
     offset = st.context.timezone_offset
     zone = None if offset is None else timezone(timedelta(minutes=-offset))
     return str(datetime.fromisoformat(moment).astimezone(zone).date())

@@ -5,7 +5,8 @@ import threading
 import time
 from collections.abc import Callable, Coroutine
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from functools import partial
+from typing import Any
 
 from blindspot.core import log
 from blindspot.core.errors import BlindspotError
@@ -22,19 +23,39 @@ _MAX_FINISHED = 100
 _SECONDS_TO_STOP = 10
 
 
+@dataclass(kw_only=True)
+class BackgroundTask:
+    """Work that runs on a thread of its own, such as one question to a model.
+
+    Once it is `done`, it has a `result` or an `error`, or neither if it was cancelled.
+    """
+
+    id: str = field(default_factory=new_id)
+    progress: Progress = field(default_factory=Progress)
+    cancel: threading.Event = field(default_factory=threading.Event)
+    done: bool = False
+    ended: float = 0
+    result: Any = None
+    error: str = ""
+
+
 @dataclass
-class Worker:
-    """`job` is a review to carry out, or a stored one to play back."""
+class Worker(BackgroundTask):
+    """A task that carries out a review, or plays a stored one back.
+
+    `came_from` is the id of the review whose page started it.
+    """
 
     job: Job | Review
-    id: str
-    progress: Progress = field(default_factory=Progress)
-    state: Literal["running", "finished", "cancelled", "refused"] = "running"
-    review: Review | None = None
-    error: str = ""
-    cancel: threading.Event = field(default_factory=threading.Event)
     came_from: str = ""
 
+    @property
+    def review(self) -> Review | None:
+        review: Review | None = self.result
+        return review
+
+
+Work = Callable[[Emit], Coroutine[Any, Any, Any]]
 
 _workers: dict[str, Worker] = {}
 # Every thread that is asking a model, with its document's key and the event that cancels it.
@@ -45,22 +66,55 @@ def get(worker_id: str) -> Worker | None:
     return _workers.get(worker_id)
 
 
-def start(job: Job | Review) -> Worker:
-    """A review that is already under way is joined, so it is not paid for twice."""
+def start(job: Job | Review, came_from: str, tab: dict[str, Any]) -> Worker:
+    """Starts a worker, and lists it in the memory of the `tab` that asked for it.
+
+    A review that is already under way is joined, so it is not paid for twice.
+    """
+    worker = _already_running(job) or _start_new(job)
+    worker.came_from = came_from
+    others = [other for other in tab.get("workers", []) if other != worker.id]
+    tab["workers"] = [*others[-4:], worker.id]
+    return worker
+
+
+def _already_running(job: Job | Review) -> Worker | None:
     for worker in list(_workers.values()):
-        if (
-            worker.state == "running"
-            and not worker.cancel.is_set()
-            and _asks(worker.job) == _asks(job)
-        ):
+        if not (worker.done or worker.cancel.is_set()) and _is_same_job(worker.job, job):
             return worker
-    finished = [worker.id for worker in list(_workers.values()) if worker.state != "running"]
+    return None
+
+
+def _is_same_job(one: Job | Review, other: Job | Review) -> bool:
+    """Whether two jobs would ask the same of the models. Playbacks never count as the same."""
+    if isinstance(one, Review) or isinstance(other, Review):
+        return False
+    return (
+        one.plan.draft.hash == other.plan.draft.hash
+        and one.plan.key == other.plan.key
+        and one.plan.settings == other.plan.settings
+        and one.place == other.place
+    )
+
+
+def _start_new(job: Job | Review) -> Worker:
+    finished = [worker.id for worker in list(_workers.values()) if worker.done]
     for worker_id in finished[:-_MAX_FINISHED]:
         _workers.pop(worker_id, None)
-    worker = Worker(job, job.id if isinstance(job, Job) else new_id())
+    if isinstance(job, Job):
+        worker, work = Worker(job, id=job.id), partial(reviews.review, job)
+    else:
+        worker, work = Worker(job), partial(replay, job)
     _workers[worker.id] = worker
-    _in_thread(_work(worker), _key_of(job), worker.cancel)
+    _start_thread(worker, work, _key_of(job))
     return worker
+
+
+def ask(question: Work, key: str) -> BackgroundTask:
+    """Puts a question to a model about the document with that key, whose deletion stops it."""
+    task = BackgroundTask()
+    _start_thread(task, question, key)
+    return task
 
 
 def forget(key: str) -> None:
@@ -86,72 +140,38 @@ def _key_of(job: Job | Review) -> str:
     return job.plan.key if isinstance(job, Job) else job.report.key
 
 
-def _in_thread(work: Coroutine[Any, Any, None], key: str, cancel: threading.Event) -> None:
+def _start_thread(task: BackgroundTask, work: Work, key: str) -> None:
     def run() -> None:
         try:
-            asyncio.run(work)
+            asyncio.run(_run(task, work))
         finally:
             del _busy[thread]
 
     thread = threading.Thread(target=run, daemon=True)
-    _busy[thread] = key, cancel
+    _busy[thread] = key, task.cancel
     thread.start()
 
 
-def _asks(job: Job | Review) -> object:
-    if isinstance(job, Review):
-        return object()
-    return job.plan.draft.hash, job.plan.key, job.plan.settings, job.place
-
-
-@dataclass
-class Errand:
-    """One question to a model, asked beside the page."""
-
-    id: str = field(default_factory=new_id)
-    progress: Progress = field(default_factory=Progress)
-    cancel: threading.Event = field(default_factory=threading.Event)
-    done: bool = False
-    ended: float = 0
-    result: Any = None
-    error: str = ""
-
-
-def send(question: Callable[[Emit], Coroutine[Any, Any, Any]], key: str = "") -> Errand:
-    """`key` is that of the document that it is about, whose deletion then stops it."""
-    errand = Errand()
-
-    async def work() -> None:
-        errand.result, errand.error = await _outcome(question(errand.progress.apply), errand.cancel)
-        errand.ended = time.monotonic()
-        errand.done = True
-
-    _in_thread(work(), key, errand.cancel)
-    return errand
-
-
-async def _work(worker: Worker) -> None:
-    job, emit = worker.job, worker.progress.apply
-    work = reviews.review(job, emit) if isinstance(job, Job) else replay(job, emit)
-    worker.review, worker.error = await _outcome(work, worker.cancel)
-    worker.state = "finished" if worker.review else "refused" if worker.error else "cancelled"
-
-
-async def _outcome(work: Coroutine[Any, Any, Any], cancel: threading.Event) -> tuple[Any, str]:
-    """Its result or its error; neither if it was cancelled."""
-    task = asyncio.create_task(work)
-    while not (task.done() or cancel.is_set()):
-        await asyncio.wait([task], timeout=0.1)
-    task.cancel()
+async def _run(task: BackgroundTask, work: Work) -> None:
+    """Runs the work until it ends or is cancelled, and puts its outcome in the task."""
+    running = asyncio.create_task(work(task.progress.apply))
+    while not (running.done() or task.cancel.is_set()):
+        await asyncio.wait([running], timeout=0.1)
+    running.cancel()
     try:
-        return await task, ""
+        task.result = await running
     except asyncio.CancelledError:
-        return None, ""
+        pass
     except BlindspotError as error:
-        return None, str(error)
+        task.error = str(error)
     except Exception as error:  # A page would otherwise wait for this for ever.
-        log.crash(error)
-        return None, Message(
-            "Blindspot failed unexpectedly ({error}); the log says where.",
-            error=type(error).__name__,
-        )
+        task.error = report_crash(error)
+    task.ended = time.monotonic()
+    task.done = True
+
+
+def report_crash(error: Exception) -> str:
+    """Logs an unexpected error, and returns what the page says about it."""
+    log.crash(error)
+    name = type(error).__name__
+    return Message("Blindspot failed unexpectedly ({error}); the log says where.", error=name)

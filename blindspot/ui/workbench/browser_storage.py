@@ -20,23 +20,23 @@ _JS = "\n".join(
 
 
 def prefix() -> str:
-    """What this history's keys start with, since one address may serve several data folders."""
+    """Returns what this history's keys start with. One address may serve several data folders."""
     return f"blindspot:{digest(str(data_folder()))[:8]}:"
 
 
 def tidy_browser(showing: str = "") -> None:
-    """Have the browser list its records, and drop those that are spent.
+    """Has the browser list its records, and drop those that are no longer needed.
 
     `showing` is the review in the workbench, which looks after its own records.
     """
     records = st.session_state.get(_KEY, {}).get("records") or []
-    data = {"prefix": prefix(), "showing": showing, "spent": list(filter(_is_spent, records))}
+    data = {"prefix": prefix(), "showing": showing, "spent": list(filter(_is_obsolete, records))}
     with st.container(key="unseen"):
         mount = st.components.v2.component(_KEY, js=_JS, css=_HIDDEN, isolate_styles=False)
         mount(key=_KEY, data=data, on_records_change=lambda: None)
 
 
-def _is_spent(record: dict[str, Any]) -> bool:
+def _is_obsolete(record: dict[str, Any]) -> bool:
     """Whether its document was deleted, or it is an edit that has become a revision."""
     try:
         review = stored.get(record["review"])

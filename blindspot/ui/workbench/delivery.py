@@ -15,12 +15,10 @@ from typing import Any
 
 import streamlit as st
 
-from blindspot.core import log
 from blindspot.core.errors import BlindspotError
-from blindspot.core.messages import Message
 from blindspot.core.words import Words
 from blindspot.triage.review import Review
-from blindspot.ui import memory
+from blindspot.ui import memory, workers
 from blindspot.ui.text import message_of, words
 from blindspot.ui.workbench.handlers import HANDLERS, Action, Effects
 from blindspot.ui.workbench.tab_state import Edit, state_for
@@ -48,13 +46,13 @@ _lock = threading.Lock()
 
 
 def receive(sent: dict[str, Any] | None, review: Review) -> None:
-    """Carry out an action, unless that was done, and put its outcome on the next page."""
+    """Carries out an action, unless that was done, and puts its outcome on the next page."""
     if not sent or sent["review"] != review.id:
         return
     action = Action(
         review=review,
         state=state_for(review),
-        tab=memory.typed(),
+        tab=memory.tab(),
         id=sent.get("id", ""),
         value=sent.get("value", ""),
         fields=sent.get("fields", {}),
@@ -74,7 +72,7 @@ def receive(sent: dict[str, Any] | None, review: Review) -> None:
 
 
 def last_outcome() -> dict[str, Any] | None:
-    """The outcome of this session's last action, as the browser reads it."""
+    """Returns the outcome of this session's last action, as the browser reads it."""
     if "last_outcome" not in st.session_state:
         return None
     key, outcome = st.session_state.last_outcome
@@ -92,19 +90,13 @@ def last_outcome() -> dict[str, Any] | None:
 
 def _carry_out(name: str, action: Action, edit: Edit, t: Words) -> Outcome:
     outcome = Outcome(action.effects)
-    action.state.take(edit)
+    action.state.follow(edit)
     try:
         outcome.said = HANDLERS[name](action, t)
     except (BlindspotError, OSError) as error:
         outcome.error = error
     except Exception as error:  # With no outcome, it would hold up every later action.
-        log.crash(error)
-        outcome.error = BlindspotError(
-            Message(
-                "Blindspot failed unexpectedly ({error}); the log says where.",
-                error=type(error).__name__,
-            )
-        )
+        outcome.error = BlindspotError(workers.report_crash(error))
     if action.state.edit != edit:
         outcome.splices = splices(edit.text, action.state.text)
         outcome.base = action.state.edit.base
@@ -112,9 +104,9 @@ def _carry_out(name: str, action: Action, edit: Edit, t: Words) -> Outcome:
 
 
 def splices(old: str, new: str) -> list[Splice]:
-    """The changes that make `new` of `old`, in order. They are small, to leave typing alone."""
+    """Returns the changes from `old` to `new`, in order. They are small, to leave typing alone."""
     old_lines, new_lines = old.splitlines(keepends=True), new.splitlines(keepends=True)
-    starts = [0, *accumulate(map(_units, old_lines))]
+    starts = [0, *accumulate(map(_utf16_length, old_lines))]
     found = []
     for kind, start, end, to, to_end in SequenceMatcher(None, old_lines, new_lines).get_opcodes():
         if kind == "equal":
@@ -124,9 +116,9 @@ def splices(old: str, new: str) -> list[Splice]:
         was, now = was[len(head) :], now[len(head) :]
         tail = commonprefix([was[::-1], now[::-1]])
         now = now[: len(now) - len(tail)]
-        found.append((starts[start] + _units(head), starts[end] - _units(tail), now))
+        found.append((starts[start] + _utf16_length(head), starts[end] - _utf16_length(tail), now))
     return found
 
 
-def _units(text: str) -> int:
+def _utf16_length(text: str) -> int:
     return len(text.encode("utf-16-le", "surrogatepass")) // 2

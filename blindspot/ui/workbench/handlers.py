@@ -4,13 +4,12 @@ Nothing here may call Streamlit, which could stop it half done; delivery.py expl
 """
 
 import secrets
-from collections.abc import Callable, Coroutine
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from datetime import date
 from typing import Any
 
 from blindspot.core.errors import BlindspotError
-from blindspot.core.events import Emit
 from blindspot.core.messages import Message
 from blindspot.core.paths import path_in_repository
 from blindspot.core.report import SEVERITIES, Acceptance, Finding, Severity, Wording, by_id
@@ -64,7 +63,7 @@ class Action:
         return Wording(**{name: self.fields.get(name, "") for name in Wording.model_fields})
 
     def settings_for(self, notice: str, **overrides: Any) -> Settings:
-        """The settings for a call to a model, if they send the text where the page said."""
+        """Returns the settings for a call to a model, if they send the text where the page said."""
         settings = memory.current_settings(**overrides)
         notices.check(notice, self.marks, self.review, settings)
         return settings
@@ -73,9 +72,9 @@ class Action:
         question = self.state.questions.get((kind, self.id))
         return question is not None and not question.done
 
-    def ask(self, kind: str, question: Callable[[Emit], Coroutine[Any, Any, Any]]) -> None:
+    def ask(self, kind: str, question: workers.Work) -> None:
         if not self.is_asking(kind):
-            self.state.questions[kind, self.id] = workers.send(question, self.review.report.key)
+            self.state.questions[kind, self.id] = workers.ask(question, self.review.report.key)
 
 
 Handler = Callable[[Action, Words], str | None]
@@ -83,12 +82,12 @@ HANDLERS: dict[str, Handler] = {}
 
 
 def _handler(function: Handler) -> Handler:
-    """Register a handler. It may return a sentence that confirms what it did."""
+    """Registers a handler. It may return a sentence that confirms what it did."""
     HANDLERS[function.__name__] = function
     return function
 
 
-def _where_it_stands(action: Action, t: Words) -> str:
+def _describe_finding(action: Action, t: Words) -> str:
     finding = action.finding
     if finding not in action.review.report.findings:
         return t("The finding is back in Set aside.")
@@ -114,39 +113,39 @@ def refresh(action: Action, t: Words) -> None:
     """
     review, state = action.review, action.state
     if state.text != review.draft and revising.is_reviewed(review, state.text):
-        state.take(Edit(review.draft, state.draft_base))
+        state.follow(Edit(review.draft, state.draft_base))
 
 
 @_handler
 def accept(action: Action, t: Words) -> str:
     action.review = decisions.decide(action.review, action.id, "accept")
-    return _where_it_stands(action, t)
+    return _describe_finding(action, t)
 
 
 @_handler
 def dismiss(action: Action, t: Words) -> str:
     reason = action.fields.get("reason", action.value)
     action.review = decisions.decide(action.review, action.id, "dismiss", reason)
-    return _where_it_stands(action, t)
+    return _describe_finding(action, t)
 
 
 @_handler
 def fixed(action: Action, t: Words) -> str:
     action.review = decisions.decide(action.review, action.id, "fixed")
-    return _where_it_stands(action, t)
+    return _describe_finding(action, t)
 
 
 @_handler
 def reopen(action: Action, t: Words) -> str:
     action.review = decisions.decide(action.review, action.id, "reopen")
-    return _where_it_stands(action, t)
+    return _describe_finding(action, t)
 
 
 @_handler
 def rate(action: Action, t: Words) -> str:
     action.review = decisions.rate(action.review, action.id, _severity(action.value))
     _update_entry(action)
-    return _where_it_stands(action, t)
+    return _describe_finding(action, t)
 
 
 @_handler
@@ -158,7 +157,7 @@ def undo(action: Action, t: Words) -> str:
         action.review = stored.get(action.review.id) or action.review
     else:
         action.review = decisions.undo(action.review, action.id)
-    return f"{t('Undone.')} {_where_it_stands(action, t)}"
+    return f"{t('Undone.')} {_describe_finding(action, t)}"
 
 
 @_handler
@@ -229,18 +228,18 @@ def suggest(action: Action, t: Words) -> None:
 
 
 @_handler
-def sign(action: Action, t: Words) -> None:
-    asked_before = ("sign", action.id) in action.state.questions
+def propose_warning_sign(action: Action, t: Words) -> None:
+    asked_before = ("warning_sign", action.id) in action.state.questions
     review, settings = action.review, action.settings_for("wording", fresh=asked_before)
-    action.ask("sign", lambda emit: advice.propose_sign(review, action.id, settings, emit))
+    action.ask("warning_sign", lambda emit: advice.propose_sign(review, action.id, settings, emit))
 
 
 @_handler
-def drop(action: Action, t: Words) -> None:
+def cancel_question(action: Action, t: Words) -> None:
     """Cancels a question to a model, or refuses what it brought."""
     if question := action.state.questions.get((action.value, action.id)):
         question.cancel.set()
-        action.state.questions[action.value, action.id] = workers.Errand(done=True)
+        action.state.questions[action.value, action.id] = workers.BackgroundTask(done=True)
 
 
 @_handler
@@ -254,14 +253,14 @@ def apply(action: Action, t: Words) -> str:
 
 
 @_handler
-def note(action: Action, t: Words) -> str:
+def keep_as_note(action: Action, t: Words) -> str:
     advice.keep_as_note(action.value)
     return t("Kept as a standing note, which every review reads. Settings lists them.")
 
 
 @_handler
-def step_back(action: Action, t: Words) -> None:
-    action.state.step_back()
+def undo_edit(action: Action, t: Words) -> None:
+    action.state.undo_edit()
 
 
 @_handler
@@ -290,11 +289,7 @@ def load(action: Action, t: Words) -> None:
 
 
 def _start(action: Action, job: Job | Review) -> None:
-    worker = workers.start(job)
-    worker.came_from = action.review.id
-    others = [other for other in action.tab.get("workers", []) if other != worker.id]
-    action.tab["workers"] = [*others[-4:], worker.id]
-    action.effects.go = worker.id
+    action.effects.go = workers.start(job, action.review.id, action.tab).id
 
 
 def _run(action: Action, text: str | None = None, **overrides: Any) -> None:
@@ -314,7 +309,7 @@ def retry(action: Action, t: Words) -> None:
 
 
 @_handler
-def afresh(action: Action, t: Words) -> None:
+def rerun_uncached(action: Action, t: Words) -> None:
     _run(action, fresh=True)
 
 
@@ -345,7 +340,7 @@ def dialog(action: Action, t: Words) -> None:
 
 @_handler
 def copy(action: Action, t: Words) -> None:
-    """Makes the report only now, so that it holds every earlier action and the present text."""
+    """Copies the report, made only now so that it holds every earlier action and edit."""
     review = stored.get(action.review.id) if action.review.revision else None
     review = revising.to_share(review or action.review, *action.state.edit)
     action.effects.copy = to_markdown(review, review.path and path_in_repository(review.path))

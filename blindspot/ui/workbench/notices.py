@@ -3,11 +3,11 @@
 from typing import NamedTuple
 
 from blindspot.core.errors import BlindspotError
-from blindspot.core.messages import Message
 from blindspot.core.settings import Settings
 from blindspot.service import recipients
 from blindspot.triage.review import Review
 from blindspot.ui import memory
+from blindspot.ui.notice import check_unchanged
 from blindspot.ui.text import message_of, words
 
 _KINDS = {
@@ -18,7 +18,7 @@ _KINDS = {
 
 
 class Notice(NamedTuple):
-    """The browser sends `mark` back with an action, as proof of what the person was shown."""
+    """A notice's text. The browser sends `mark` back, as proof of what the person was shown."""
 
     text: str
     mark: str
@@ -36,11 +36,5 @@ def notices_for(review: Review) -> dict[str, Notice]:
 
 
 def check(kind: str, marks: dict[str, str], review: Review, settings: Settings) -> None:
-    """Raises unless the notice that the page showed is still true, as Settings may have changed."""
-    if _KINDS[kind](review, settings).mark != marks.get(kind):
-        raise BlindspotError(
-            Message(
-                "Nothing was sent, because what would be sent, or to whom, has changed. Read the "
-                "notice, then press the button again."
-            )
-        )
+    """Raises unless the notice that the page showed is still true."""
+    check_unchanged(marks.get(kind), _KINDS[kind](review, settings).mark)

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from blindspot.triage.review import Review
 from blindspot.ui import memory
-from blindspot.ui.workers import Errand
+from blindspot.ui.workers import BackgroundTask
 
 _MAX_UNDO_STEPS = 20
 
@@ -35,31 +35,31 @@ class TabState:
     edit: Edit
     draft_base: str
     earlier: tuple[Edit, ...] = ()
-    questions: dict[tuple[str, str], Errand] = field(default_factory=dict)
+    questions: dict[tuple[str, str], BackgroundTask] = field(default_factory=dict)
     replies: dict[str, str] = field(default_factory=dict)
 
     @property
     def text(self) -> str:
         return self.edit.text
 
-    def take(self, edit: Edit) -> None:
-        """Follow the browser. Typing ends Undo edit, which would take the typed words away."""
+    def follow(self, edit: Edit) -> None:
+        """Takes the browser's text. Typing ends Undo edit, which would remove the typed words."""
         if edit.text != self.text:
             self.earlier = ()
         self.edit = edit
 
     def change(self, text: str, base: str | None = None) -> None:
-        """Change the text in a step that can be undone."""
+        """Changes the text in a step that can be undone."""
         if text != self.text:
             self.earlier = (*self.earlier, self.edit)[-_MAX_UNDO_STEPS:]
         self.edit = Edit(text, base or self.edit.base)
 
-    def step_back(self) -> None:
+    def undo_edit(self) -> None:
         if self.earlier:
             self.edit, self.earlier = self.earlier[-1], self.earlier[:-1]
 
     def saved_as(self, base: str) -> None:
-        """Note a save. Every text made from the version that it replaced may replace it in turn."""
+        """Notes a save, so that texts made from the replaced version may be saved in turn."""
         replaced = self.edit.base
         self.edit = Edit(self.text, base)
         self.earlier = tuple(
@@ -71,5 +71,5 @@ class TabState:
 
 def state_for(review: Review) -> TabState:
     fresh = TabState(Edit(review.draft, review.file_hash), review.file_hash)
-    state: TabState = memory.typed().setdefault(f"workbench-{review.id}", fresh)
+    state: TabState = memory.tab().setdefault(f"workbench-{review.id}", fresh)
     return state

@@ -23,6 +23,7 @@ from blindspot.triage.recorded import entries_by_finding
 from blindspot.triage.records import LogEntry
 from blindspot.triage.review import Review, new_id
 from blindspot.triage.state import placed_in
+from blindspot.ui.share import file_stem
 from blindspot.ui.text import local_date, message_of, words
 from blindspot.ui.workbench import browser_storage, delivery
 from blindspot.ui.workbench.document import Mark, rendered
@@ -91,7 +92,7 @@ def data_for(review: Review, state: TabState) -> dict[str, Any]:
         file=PurePath(review.path).name if on_disk is not None else "",
         file_changed=unsaved and digest(on_disk or "") != state.edit.base,
         unsaved=unsaved,
-        **_of_the_text(review, state.text, log),
+        **_draft_panel(review, state.text, log),
     )
     return {
         "html": html,
@@ -121,19 +122,19 @@ def _is_in_file(review: Review, text: str, on_disk: str | None) -> bool:
 
 
 def _beyond_title(finding: Finding) -> str:
-    """The evidence, less a first sentence that is the title again, as a small model's is."""
+    """Returns the evidence without a first sentence that repeats the title."""
     rest = re.sub(rf"^{re.escape(finding.title)}(?:[.:]\s+|[。：]\s*)", "", finding.evidence)
     return rest or finding.evidence
 
 
 def _leads(report: Report) -> dict[str, Finding]:
-    """The finding that speaks for each group of merged ones."""
+    """Returns the finding that stands for each group of merged ones."""
     merged = {finding.id for finding in report.set_aside if finding.reason == "duplicate"}
     return {f.dedupe_group: f for f in reversed(by_id(report).values()) if f.id not in merged}
 
 
-def _of_the_text(review: Review, text: str, log: list[LogEntry]) -> dict[str, Any]:
-    """What depends on the text as it has been edited so far."""
+def _draft_panel(review: Review, text: str, log: list[LogEntry]) -> dict[str, Any]:
+    """Returns the template's values that depend on the text as it has been edited so far."""
     try:
         draft = review.read(text)
     except BlindspotError as error:
@@ -158,5 +159,4 @@ def _file_name(review: Review) -> str:
     if revising.can_save(review.path):
         return PurePath(review.path).name
     draft = review.read()
-    stem = re.sub(r"\W+", "-", draft.title or "draft").strip("-")[:60].lower()
-    return stem + _SUFFIXES[draft.markup]
+    return file_stem(draft.title) + _SUFFIXES[draft.markup]
