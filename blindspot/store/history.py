@@ -10,6 +10,7 @@ from pathlib import PurePath
 from pydantic import ValidationError
 
 from blindspot.core.errors import BlindspotError
+from blindspot.core.messages import WITH_IDS
 from blindspot.core.report import Frozen, Status, is_accepted, is_open, searched_text
 from blindspot.core.text import folded
 from blindspot.draft.model import Draft
