@@ -26,15 +26,23 @@ _TYPE = (
     r"|[ \t]+(?i:n?varchar2?)\(\w+\)|\[\d*\]| ?[(（][^()（）\n]{1,20}[)）](?= ?[:：]))?"
 )
 _ASSIGNS = re.compile(
-    rf"{CLOSE}{_TYPE}{GAP}(?P<sign>[=!]==?|=>|:=|(?:\?\??|\+|\|\|)=|<-|:-(?=[^ ])"
+    rf"{CLOSE}{_TYPE}(?:\s{{1,80}}+(?== )|{GAP})"
+    r"(?P<sign>[=!]==?|=>|:=|(?:\?\??|\+|\|\|)=|<-|:-(?=[^ ])"
     rf"|[=＝：]|:(?![:?/])|-eq\b)(?:\*\*(?= ))?(?P<gap>{GAP})"
 )
 PREFIX = r"(?:[bBrRuUfFLNE@$]{1,2}(?=[\"']))?"
 LITERAL = re.compile(
-    rf"""{PREFIX}(?:\\"([^"\\\n]{{0,4000}}+)\\"|「([^」\n]{{0,200}})」|{STRING})"""
+    rf"""{PREFIX}(?:\\["']([^"'\\\n]{{0,4000}}+)\\["']|「([^」\n]{{0,200}})」|{STRING})"""
+    r"""|(?:\$\$|(?:%[qQw]|q[qw]?)[(\[{]|\[\[(?!masked])(?=\w)|<<")"""
+    r"""([^\n]{1,300}?)(?:\$\$|[)\]}]|">>)"""
 )
 _LONG_STRING = re.compile(rf"""{PREFIX}(\"\"\"|''')(.{{0,4000}}?)\1""", re.S)
 SCHEME = re.compile(r"(?i)(?:basic|bearer|token|digest|apikey|bot|ssws|splunk|negotiate) +")
+# The end of a line and any comments, where a string that is no key comes next.
+TO_NEXT_LINE = re.compile(
+    rf"""{GAP}(?:(?:(?:#|//|-- )[^\n]{{0,200}}+|\\)?\r?\n{GAP}){{1,5}}+"""
+    rf"""(?=(?:{STRING})\s*+(?![:=]))"""
+)
 # A YAML anchor or tag.
 _ANCHOR = re.compile(r"[&!]\S{1,40} +(?=[\"'])")
 # What gives the value when there is none: `|| "…"`, `default="…"`, `.unwrap_or("…")`.
@@ -43,7 +51,7 @@ OTHERWISE = (
     rf"|\.(?:unwrap_or\w*|orElse|getOrElse)\((?:\|_?\|)?|\) \{{){GAP}"
 )
 _FALLBACK = re.compile(
-    rf"{OTHERWISE}{STRING}|(?i:env|get|fetch|config|coalesce)\w{{0,20}}\([^(),\n]{{1,80}},{GAP}{STRING}"
+    rf"{OTHERWISE}{STRING}|(?i:env|get|fetch|config|coalesce)\w{{0,20}}\([^(),]{{1,80}},\s*+{STRING}"
     r"|\$\{[\w.]{1,80}(?::[-=]?|-)([^}?\n][^}\n]{0,200})\}"
 )
 _NEXT_FIELD = re.compile(r""";|,\s*["']?(?!default)\w+["']?\s*[:=]""")
@@ -59,6 +67,9 @@ def assigned(name: Name) -> Iterator[Span]:
     if not sign or name.before.endswith(("://", ":")) and sign["sign"] == ":" and not sign["gap"]:
         return
     at = sign.end()
+    is_quoted_key = name.before.strip(" \t{,") in ('"', "'")
+    if sign["sign"] in ("=", ":=", "=>") or (sign["sign"] == ":" and is_quoted_key):
+        at += length_of(TO_NEXT_LINE, text, at)
     rest = source.after(at).rstrip()
     if name.text.lower() == "auth" and sign["sign"] == ":" and re.match(r"[a-z_:]+\b", rest):
         return  # A key in a cache, or the name of a method.
@@ -67,17 +78,21 @@ def assigned(name: Name) -> Iterator[Span]:
     if sign["sign"] in (":", "=", "=>", "：") and blocks.opens_block(rest):
         yield from blocks.values_below(source, name.start, at, name.text)
         return
+    if rest.endswith("("):  # A call whose arguments are on the lines below.
+        rest = text[at : at + 300].partition(")")[0]
+    if rest.startswith("{"):
+        yield from blocks.value_fields(source, at, at + len(rest.partition("}")[0]))
     at += length_of(_ANCHOR, text, at)
     is_code = source.kind_at(name.start - 1) == "code" or source.kind_at(at - 1) == "code"
     if is_code and sign["sign"] not in ("==", "!=", "===", "!=="):
         is_tuple = bool(re.fullmatch(r"\s*(?:\w+, ?)+", name.before)) and bool(sign["gap"])
         yield from strings_of(source, at, is_tuple)
-    if text.startswith("[", at) and not text.startswith(MASK, at):
-        yield from blocks.listed(source, at)
-    elif string := _LONG_STRING.match(text, at) or LITERAL.match(text, at):
+    if string := _LONG_STRING.match(text, at) or LITERAL.match(text, at):
         if not closes_string(name, at):
             yield last_group(string)
             yield from _fallbacks(source, at, text[at : string.end()])
+    elif text.startswith("[", at) and not text.startswith(MASK, at):
+        yield from blocks.listed(source, at)
     else:
         yield from _fallbacks(source, at, _NEXT_FIELD.split(rest)[0])
         yield from _bare(name, sign)
@@ -125,7 +140,7 @@ def _bare(name: Name, sign: re.Match[str]) -> Iterator[Span]:
         value = re.split(r"""[;"'`]|</""", rest)[0]
     elif "cookie" in name.text.lower():
         value = re.split(r"""["'`]""", rest)[0]
-        if "=" not in value and not is_made_up(value):
+        if "=" not in value and not is_made_up(value) and "ERLANG" not in name.text:
             return
     elif starts_line and kind == "settings" and not re.search(r" (?:\w+=|[\\&|-]|\./)", rest):
         value = re.split(r"\s#", f"{sign['gap'][:1]}{rest}")[0].strip()

@@ -19,18 +19,29 @@ from blindspot.evidence.repository.masking.words import (
 )
 
 _STRING = re.compile(STRING)
+_ITEM = re.compile(rf"""{STRING}|(?<=[\[,])\s*+(?!masked$)([^\s,"'{{}}\[:]++)(?=\s*+(?:,|$))""")
+_BEFORE_LABEL = re.compile(r"(?:.*>|[\s#*_>-]*+)(?:\w+ ){0,3}")
+_AFTER_LABEL = re.compile(
+    r"(?:[*_:： ]*+\r?\n(?:[ \t]*+(?:[-=~]{3,}+|```\w*+)?\r?\n){0,3}+[ \t>]*+"
+    r"|[:： ]*+(?:</\w+>\s*+){1,2}<(?:td|dd|code|pre)\b[^<>]{0,80}+>(?:<code>)?)"
+    r"[`*]*+(?![-#|<\[!])([!-;=-_a-~]{1,300}?)(?<![:.])[`*]*+[ \t]*+(?:\r?\n|</|\Z)"
+)
+# What follows a password's label in a picture of a form.
+_FORM_WORDS = re.compile(r"(?i)e-?mail|user(?:name)?|name|log-?in|submit|cancel|role")
 _BLOCK_TEXT = re.compile(r"""(?:!\w+ )?[|>][+\d-]{0,2}(?: +#.*)?|<<[-~]?["']?\w+["']?""")
 _VALUE_FIELD = re.compile(
-    r"(?i)(?<![\w-])(?:(?:parameter|default|string|option)?_?value|default|val|plaintext)"
+    r"(?i)(?<![\w-])(?:(?:parameter|default|string|option)?_?value|default|val|(?:plain|clear)-?text)"
     rf"""["']?[ \t]{{0,80}}+(?:=>|[:=])[ \t]{{0,80}}+(?:{STRING}|([^\s"'][^\r\n]{{0,4000}}))"""
     r"|<(?:[\w-]{0,20}value|string)>([^<]{1,4000})<"
 )
 _NAME_FIELD = re.compile(
     r"""(?i)(?:name|key|variable|env|id|header|param|type)["']?\s*(?:=>|[:=>])\s*["']?[\w/]*$"""
 )
-_BLOCK_HEADER = re.compile(r"""["']?\s*\{|\]\s*$""")
+_BLOCK_HEADER = re.compile(r"""["']?(?: "[\w-]+")?\s*\{|\]\s*$""")
 _ENTRY = re.compile(r"""[ \t]*+(?:- +|["']?[\w./-]++["']?[ \t]*+[:=](?:[ \t]++|$))""")
-_SECRET_KIND = re.compile(r"""kind["']?\s*[:=]\s*["']?Secret\b|"kubernetes_secret(?:_v1)?" """)
+_SECRET_KIND = re.compile(
+    r"""kind["']?\s*[:=]\s*["']?Secret\b|"kubernetes_secret(?:_v1)?" |stringData"""
+)
 _SECRET_DATA = re.compile(
     r"""(?<![\w.])(?:data|stringData|string_data|binary_data)\\?["']?[ \t]*+[:=][ \t]*+"""
 )
@@ -40,7 +51,7 @@ _CELL = re.compile(r"\|[ \t`*]*+((?:[^|\\`]|\\.)*+)[^|]*+")
 _TWO_CELLS = re.compile(r"\|[ *`]*+([^|*`]{1,40}?)[ *`]*+\|[ `]*+([!-_a-{]++)[ `]*+\|\s*+")
 _RULER = re.compile(r"\s*\|?\s*:?-+:?\s*\|[\s|:-]*")
 _VALUE_HEADING = re.compile(r"(?i)value|default|example|値|内容|例|デフォルト")
-_PLURAL = re.compile(r"(?i)(?:password|key|token|secret|credential)s$")
+_PLURAL = re.compile(r"(?i)(?:password|key|token|secret|credential|user)s$")
 _REACH, _MOST_LINES = 600, 200
 
 
@@ -60,7 +71,9 @@ def values_below(source: Source, start: int, at: int, name: str) -> Iterator[Spa
     opening, before = source.after(at).strip(), source.before(start)
     depth = len(before) - len(before.lstrip(" \t-"))
     lines = list(islice(_deeper(source, at, depth), _MOST_LINES))
-    if opening.startswith("<<"):
+    if not _BLOCK_TEXT.fullmatch(opening):
+        lines = [line for line in lines if not line[1].lstrip().startswith("# ")]
+    elif opening.startswith("<<"):
         last = opening.strip("<-~\"'")
         below = islice(source.lines_below(at), _MOST_LINES)
         lines = list(takewhile(lambda line: line[1].strip() != last, below))
@@ -84,16 +97,30 @@ def values_below(source: Source, start: int, at: int, name: str) -> Iterator[Spa
             and not is_sentence(line)
         ):
             yield from _scalar(source, first + indent_of(line), first + len(line))
-    if not lines and source.kind == "prose":
-        for first, line in islice(source.lines_below(at), 3):
-            if is_made_up(line.strip("` \r")):
-                yield first, first + len(line)
 
 
 def listed(source: Source, at: int) -> Iterator[Span]:
-    """The strings of the list that opens here."""
+    """The items of the list that opens here. Only in settings may they lack quotation marks."""
     end = source.text.find("]", at, at + _REACH)
-    return map(last_group, _STRING.finditer(source.text, at, end))
+    items = _ITEM if source.kind == "settings" else _STRING
+    return map(last_group, items.finditer(source.text, at, end))
+
+
+def value_fields(source: Source, start: int, end: int) -> Iterator[Span]:
+    """What any field called `value` or `default` holds, in this part of the text."""
+    for field in _VALUE_FIELD.finditer(source.text, start, end):
+        yield from _field_value(source, field)
+
+
+def value_after_label(source: Source, start: int, end: int) -> Iterator[Span]:
+    """In prose, a lone word in the line or cell after one that holds only this name."""
+    word = source.kind == "prose" and _AFTER_LABEL.match(source.text, end)
+    if not word or not _BEFORE_LABEL.fullmatch(source.before(start)):
+        return
+    if is_made_up(word[1]) or (
+        _is_label(source.text[start:end]) and not _FORM_WORDS.fullmatch(word[1])
+    ):
+        yield word.span(1)
 
 
 def values_beside(source: Source, start: int, end: int, before: str) -> Iterator[Span]:
@@ -105,7 +132,7 @@ def values_beside(source: Source, start: int, end: int, before: str) -> Iterator
         if "}" in source.after(end) or not ends:
             ends = [end + len(source.after(end))]
         scope = end, ends[-1]
-    elif not _NAME_FIELD.search(before[-80:]):
+    elif not (before.endswith("<") or _NAME_FIELD.search(before[-80:])):
         return
     elif "<" in before:
         first = start - len(before) + before.rfind("<")
@@ -118,8 +145,7 @@ def values_beside(source: Source, start: int, end: int, before: str) -> Iterator
         first = max(low, *(text.rfind(mark, low, start) for mark in ("{", "(", "\n\n")))
         closing = re.compile(r"\}|\)[,;]?\s|\n\r?\n").search(text, end, end + _REACH)
         scope = first, closing.start() if closing else end + _REACH
-    for field in _VALUE_FIELD.finditer(text, *scope):
-        yield from _field_value(source, field)
+    yield from value_fields(source, *scope)
 
 
 def _yaml_item(source: Source, start: int, before: str) -> Span:

@@ -4,14 +4,16 @@ import re
 from collections.abc import Iterator
 
 from blindspot.evidence.repository.masking.source import STRING, Source, Span, last_group
+from blindspot.evidence.repository.masking.words import is_about
 
-_PIECE = re.compile(rf"{STRING}|[\w.:!]*+[(\[{{]|[)\]}},;\n]|\w++| #| //")
+_PIECE = re.compile(rf"{STRING}|(?:\[\])?[\w.:!]*+[(\[{{]|[)\]}},;\n]|\w++| #| //")
 # A call that hands on the literal that it is given, such as SecretStr("…") or []byte("…").
 _HANDS_ON = re.compile(
     r"(?i)(?:str|string|secret|some|from|of|new|bytes?|sensitive|password|plaintext|field|md5"
-    r"|sha\d*|(?:en|de)code\w*|hash\w*|crypt)\($"
+    r"|sha\d*|(?:en|de)code\w*|hash\w*|crypt|state|array|list|set|vec!)[(\[{]$"
 )
-_FETCHES = re.compile(r"(?i)get|env|read|fetch|load|lookup|param|config|char|\.secret")
+_GOES_ON = re.compile(r"(?:(?<=[|&?+])|(?<=[|&?+]\r))\n|\n\s{0,80}+(?:\|\||[?+:.])")
+_FETCHES = re.compile(r"(?i)get(?!bytes)|env|read|fetch|load|lookup|param|config|char|\.secret")
 _REACH = 600
 
 
@@ -33,7 +35,9 @@ def strings_of(source: Source, at: int, is_tuple: bool) -> Iterator[Span]:
             is_key = re.match(r":| ?=>| ?[=!]=| in ", text[piece.end() : piece.end() + 4])
             lead = text[max(piece.start() - 40, at) : piece.start()]
             is_other = re.search(r"[=!]= ?$|\w ?= ?$|[(,] ?\w+: $| in $", lead)
-            if all(hands_on) and not is_key and not is_other:
+            field = re.search(r"""(\w+)["']: $""", lead)
+            is_setting = hands_on and field and is_about(field[1])
+            if all(hands_on) and not (is_key or is_other or is_setting):
                 yield last_group(piece)
         elif mark[-1] in "([{":
             if mark == "{" and not hands_on and piece.start() > at:
@@ -44,9 +48,11 @@ def strings_of(source: Source, at: int, is_tuple: bool) -> Iterator[Span]:
             if not hands_on:
                 return
             hands_on.pop()
-        elif (
-            mark in (";", " #", " //")
-            or (not hands_on and (mark == "\n" or (mark == "," and not is_tuple)))
-            or re.fullmatch(r"function|lambda|async", mark)
-        ):
+        elif mark == "\n":
+            if not hands_on and not _GOES_ON.match(text, piece.start()):
+                return
+        elif mark == ",":
+            if not hands_on and not is_tuple:
+                return
+        elif mark in (";", " #", " //", "function", "lambda", "async"):
             return

@@ -62,7 +62,8 @@ def _long_words(text: str) -> Iterator[Span]:
     while (start := shape.find(b"x" * 20, end)) >= 0:
         end = shape.find(b"\0", start)
         # Some detectors take more than linear time, so a very long run goes in parts.
-        yield from ((at, min(at + 2000, end)) for at in range(start, end, 2000))
+        for at in range(start, end, 2000):
+            yield at, min(at + 2000, end)
 
 
 def _is_random(word: str) -> bool:

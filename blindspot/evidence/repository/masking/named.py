@@ -15,12 +15,13 @@ from blindspot.evidence.repository.masking.assignments import (
     OTHERWISE,
     PREFIX,
     SCHEME,
+    TO_NEXT_LINE,
     WORD,
     assigned,
     closes_string,
 )
 from blindspot.evidence.repository.masking.expressions import fetches
-from blindspot.evidence.repository.masking.names import Name, names_in
+from blindspot.evidence.repository.masking.names import Name, length_of, names_in
 from blindspot.evidence.repository.masking.source import (
     MOST_PLACES,
     STRING,
@@ -32,6 +33,7 @@ from blindspot.evidence.repository.masking.words import (
     certainty_of,
     is_literal,
     is_made_up,
+    is_qualified,
     is_sentence,
 )
 
@@ -48,16 +50,22 @@ _FOLLOWS = [
         r"([^<>\n]{1,4000}?)(?:\]\]>)?\s{0,80}+</",
     )
 ]
-_NEXT_ARGUMENT = re.compile(rf"""["']?,\s{{0,80}}+{PREFIX}{STRING}""")
+_NEXT_ARGUMENT = re.compile(rf"""["']?,\s{{0,80}}+(?:{LITERAL.pattern})""")
 _PAIR_OPENS = re.compile(
     r"""(?i)(?:env|get|set|put|add|append|fetch|define|header|config|property|string|var|default"""
     r"""|insert|fill|type|option|value|entry|of|cookie)\w*!?(?:<\w+>)?\((?:[^(),]*,)?\s*["':]?#?$"""
+    r"""|\bset :$|\{$|(?:Field|Value) "\w+", "$"""
 )
-_SETTER = re.compile(rf"\(\s{{0,80}}+{PREFIX}{STRING}")
-_SPACED = re.compile(r"""["']?[ \t]{1,80}+(?:\\\r?\n[ \t]{0,80}+)?(?![-=:|#{(<>&\\])""")
+# A call's first argument, perhaps wrapped as in `Key(GetBytes("…"))`.
+_SETTER = re.compile(
+    rf"[({{]\s{{0,80}}+(?:[\w.\[\]]{{0,40}}(?i:bytes?|encode|hash)\()?{PREFIX}{STRING}"
+)
+_SPACED = re.compile(
+    r"""["']?[ \t]{1,80}+(?:\\\r?\n[ \t]{0,80}+)?(?:[05-9] (?=\S))?(?![-=:|#{(<>&]|\\[^"'])"""
+)
 _NEXT_ITEM = re.compile(r"""["']?\r?\n[ \t]{0,80}+- ["']?([^\s"'-][^\s"']{0,300})""")
 _DIRECTIVE = re.compile(
-    r"""(?i)[\s#]*(?:ENV|ARG|define|set(?:env|x)?(?: -\w+)*|\w*(?:header|param)(?: set)?"""
+    r"""(?i)[\s#]*(?:ENV|ARG|\(?def(?:ine)?|set(?:env|x)?(?: -\w+)*|\w*(?:header|param)(?: set)?"""
     r"""|(?:.*\bmachine|default|login|user(?:name)?) .*"""
     r"""|.*\b(?:config\w*|secrets?|variables?) set(?: -\S+)*) +(?:\S+:|["'$])?"""
 )
@@ -70,6 +78,9 @@ _PRECEDES = re.compile(
     r"""|, forHTTPHeaderField: ")$"""
 )
 _QUOTED_WORD = re.compile(r"""["'`「]([\w!#%^&*+@$-]{8,100})(?=["'`」])""", re.A)
+_SETTING = re.compile(
+    r"\d{1,3}(?: ?(?:ms|[smhd]|days?))?|(?i:[bs]crypt|argon2\w*|pbkdf2|md5|sha-?\d+)"
+)
 _ALGORITHM = re.compile(r"(?i)argon2|pbkdf2|(?:hmac|scram)?-?sha-?\d|aes-?\d|base64|oauth2|s3[a-z]")
 
 
@@ -90,6 +101,8 @@ def _is_credential(name: Name, value: str) -> bool:
     if not is_literal(value):
         return False
     if re.fullmatch(r"(?:[~^]|[<>=]=? ?)?\d+\.\d+\.\d+", value):  # A package's version.
+        return False
+    if _SETTING.fullmatch(value) and is_qualified(name.text):
         return False
     if name.source.is_translation and is_sentence(value):
         return False
@@ -115,7 +128,7 @@ def _argument(name: Name) -> Iterator[Span]:
             yield last_group(found)
     if found := _NEXT_ARGUMENT.match(text, name.end):
         value, lead = text[slice(*last_group(found))], text[max(name.start - 80, 0) : name.start]
-        is_pair = (_PAIR_OPENS.search(lead) and re.search(r"""["':#]$""", lead)) or (
+        is_pair = (_PAIR_OPENS.search(lead) and re.search(r"""["':#{]$""", lead)) or (
             not name.text.islower()
             and (_PAIR_OPENS.search(lead) or re.search(r"""[({]["']$""", lead))
         )
@@ -130,6 +143,10 @@ def _spaced(name: Name) -> Iterator[Span]:
     source = name.source
     if name.text.startswith("--") and (item := _NEXT_ITEM.match(source.text, name.end)):
         yield item.span(1)
+    if name.text.lower() == "password" and source.suffix == "sql":
+        at = name.end + length_of(TO_NEXT_LINE, source.text, name.end)
+        if at > name.end and (string := LITERAL.match(source.text, at)):
+            yield last_group(string)
     gap = _SPACED.match(source.text, name.end)
     if not gap:
         return
@@ -203,6 +220,7 @@ def _nearby(name: Name) -> Iterator[Span]:
 def _paired(name: Name) -> Iterator[Span]:
     """`name: DB_PASSWORD` beside `value: …`, `variable "password" {`, and a table's cells."""
     yield from blocks.values_beside(name.source, name.start, name.end, name.before)
+    yield from blocks.value_after_label(name.source, name.start, name.end)
 
 
 _RULES = (assigned, _followed, _argument, _spaced, _told, _preceded, _nearby, _paired)

@@ -1,6 +1,6 @@
 """Places where a credential goes although no name says so: URLs, commands, statements, calls.
 
-To add one, add a row to `_PLACES`, and a line to tests/masking_forms.txt.
+To add one, add a row to `_PLACES`, and a line to benchmarks/masking_forms.txt.
 """
 
 # ruff: noqa: E501
@@ -32,9 +32,9 @@ _FIRST = r"""\s{0,80}+(?:[^,()\n]|\([^()\n]{0,80}\)){1,120}+,\s{0,80}+b?"""
 # one of them starts. The last group that matches is the credential. ␣ is a space in a word.
 _PLACES = [
     # URLs and connection strings.
-    ("://", r"""://[^\s/:"'`]{0,100}+:(?!\d{1,5}[/?,])([^\s"`]{1,200}?)@(?=[\w${\[<%/-][^@\s/"',]*+(?!@))"""),
+    (":// :\\/\\/", r""":\\?/\\?/[^\s/:"'`]{0,100}+:(?!\d{1,5}[/?,])([^\s"`]{1,200}?)@(?=[\w${\[<%/-][^@\s/"',]*+(?!@))"""),
     ("://", r"""://[\w.-]{0,80}+:(?!\d)([\w ]{1,80})@\w"""),
-    ("dsn", r"""dsn["']? ?[:=] ?["']?https?://(\w{1,80})@"""),
+    ("://", r"""(?:(?<=http)|(?<=https))://(?!git@)([\w.~%-]{1,200}+)(?::(?:x-oauth-basic)?)?@"""),
     ("://", r"""://(?=[^@\s]{0,200}\d)([\w.~%-]{16,200}+)(?::[\w-]{0,20})?@"""),
     ("sig= signature= code=", r"(?:(?<=[?&;])|(?<=amz-)|(?<=goog-))\w+=([\w%+/=-]{12,})"),
     ("hooks.slack.com/", r"[^/]+/\w+/([\w/-]{8,})"),
@@ -72,8 +72,8 @@ _PLACES = [
     ("--from-literal", rf"""--from-literal[= ]["']?[\w.-]+={_ARGUMENT}"""),
     ("convertto-securestring", rf"ConvertTo-SecureString (?:-String |-AsPlainText |-Force )*{STRING}"),
     # SQL account statements. `PASSWORD '…'` is found by its name.
-    ("identified", rf"identified\s+(?:with\s+\w+\s+)?(?:by|as)\s+(?:password\s+|values\s+)?{STRING}"),
-    ("identified", r"(?-i:IDENTIFIED BY) (?!PASSWORD|RANDOM|VALUES)([\w#$]+)|identified by ([\w#$]+)(?:;| default| account| quota| temporary)"),
+    ("identified", rf"identified\s+(?:with\s+\w+\s+)?(?:by|as)\s+(?:password\s+|values\s+)?(?:\\'([^'\\\n]+)|{STRING})"),
+    ("identified", r"(?-i:IDENTIFIED BY) (?!PASSWORD|RANDOM|VALUES)([\w#$]+)|identified by ([\w#$]+)(?:;|\r?\n| default| account| quota| temporary)"),
     ("sp_addlogin sp_password", rf"\w+{_FIRST}N?{STRING}"),
     ("with␣password", rf"with password\s+{STRING}"),
     ("set␣password", rf"set password for [^=\n]{{1,100}}=\s*(?:password\()?{STRING}"),
@@ -101,7 +101,7 @@ _MARKS = [(word.replace("␣", " "), pattern) for words, pattern in _PLACES for 
 # Places that are told by what comes before their mark: the mark, and a pattern for its line.
 _IN_LINES = [
     (("store.load(", "keystore", "kmf.init("), r'"([^"\n]{1,200})"\.toCharArray'),
-    (("@tcp(", "@unix("), r"""\w:([^\s"`:]{1,200})@(?:tcp|unix)\("""),
+    (("@",), r""":(?<=\w:)(?!//)([^\s"`:]{1,200})@(?:tcp\(|unix\(|(?!sha\d)[\w.-]{1,200}+:\d)"""),
 ]
 # Files in which every line has a credential at the same place.
 _FILES = [

@@ -35,7 +35,14 @@ _KINDS_OF_KEY = _set(
     """api secret access private signing sign encryption encrypt crypto master license licence auth
     app application account client consumer shared subscription admin service session hmac jwt aes
     validation decryption deploy webhook write integration functions server ssh tls
-    cipher unseal storage preshared"""
+    cipher unseal storage preshared security symmetric token bearer credentials authentication
+    stripe sendgrid mailgun twilio openai anthropic gemini aws azure google maps firebase datadog
+    algolia recaptcha supabase"""
+)
+# A variable in capitals that ends with KEY holds a credential, unless one of these precedes that.
+_KEYS_OF_DATA = _set(
+    """cache partition sort primary foreign hash range routing object s3 bucket project lock state
+    redis queue row index group shard idempotency public site publishable issue tag label config"""
 )
 # After a credential's word, these make the name one of a setting about it.
 _ABOUT = _set(
@@ -49,7 +56,13 @@ _ABOUT = _set(
     command cmd helper input form page link button template changed change attempts history rounds
     cost scope scopes issuer audience usage budget location namespace mount selector region stores
     spec stdin column index status host port user username email login
-    zone domain repository table lookup"""
+    level scheme style driver handler adapter standard threshold window period protocol transport
+    storage in check algo zone domain repository table lookup"""
+)
+# So does an abstract noun, as in `password_hashing`, unless it could name an environment.
+_ABSTRACT = re.compile(
+    r"(?!stag|test|prod|dev|integ|string|confirm|migrat|replic|report|monitor|bill|manage|accept"
+    r"|applic|connect|sign)\w{3,}(?:ing|[st]ion|ity|ment|[ae]nce|ness|egy|ery|ability|ior|iour)"
 )
 # Before one, these make it a question, a call that fetches it, or a token that is no credential.
 _NOT_ONE = _set(
@@ -73,7 +86,7 @@ def certainty_of(name: str) -> Certainty | None:
     own = [word.lower() for word in _WORD.findall(name.rpartition(".")[2])]
     if name == "OLDPWD" or not own:
         return None
-    if words[-2:] == ["webhook", "url"]:
+    if words[-2:] in (["webhook", "url"], ["auth", "users"]):
         return "sure"
     for at in reversed(range(len(words))):
         word, last = words[at], at == len(words) - 1
@@ -83,10 +96,28 @@ def certainty_of(name: str) -> Certainty | None:
         if word.endswith(_ENDINGS) or is_key or (last and word in _LAST_WORDS):
             if own[0] in _NOT_ONE or words[-2:] == ["proxy", "pass"] or at < len(words) - len(own):
                 return "maybe"
+            if not last and _ABSTRACT.fullmatch(words[-1]):
+                return "maybe"
             return "sure" if last or word != "token" or name.isupper() else "maybe"
         if word in _MAYBE_WORDS or word in ("pass", "pw"):
             return "sure" if word in ("pass", "pw") and at and name.isupper() else "maybe"
     return None
+
+
+def is_about(name: str) -> bool:
+    """Whether a field so named describes a credential, if it stands under a credential's name."""
+    return any(word.lower() in _ABOUT for word in _WORD.findall(name)[-1:])
+
+
+def is_qualified(name: str) -> bool:
+    """Whether more words follow the credential's own, as in `password_lockout`."""
+    return not any(certainty_of(word) for word in _WORD.findall(name)[-1:]) and name.isascii()
+
+
+def is_key_variable(name: str) -> bool:
+    """Whether a name is like MAPS_KEY, which in settings or a script is a credential's."""
+    found = re.fullmatch(r"(?:[A-Z\d]+_+)*([A-Z\d]+)_+KEY", name)
+    return found is not None and found[1].lower() not in _KEYS_OF_DATA
 
 
 _NO_VALUE = _set(
