@@ -1,8 +1,12 @@
-"""The Fact-checker's map and lookups on 50,000 files: python -m benchmarks.repository"""
+"""The Fact-checker's map and lookups on 50,000 files: python -m benchmarks.repository [FOLDER]
+
+With a folder, it searches the real code there instead.
+"""
 
 import os
 import random
 import subprocess
+import sys
 import tempfile
 import time
 from collections import defaultdict
@@ -11,7 +15,7 @@ from pathlib import Path
 from statistics import median
 
 from blindspot.draft.reader import read_draft
-from blindspot.evidence.repository.files import checkout_at
+from blindspot.evidence.repository.files import Checkout, checkout_at
 from blindspot.evidence.repository.lookups import LookupRunner, Read, Search
 from blindspot.evidence.repository.overview import map_of
 from blindspot.evidence.repository.tree import Tree
@@ -42,7 +46,25 @@ def timed(runs):
     runs.append((time.perf_counter() - started, sum(os.times()[:4]) - used))
 
 
-def main():
+def measure(checkout, batches, reads):
+    runs = defaultdict(list)
+    for kind, searches in [*batches.items()] * 3:
+        # A new tree each time, so that a batch finds no file masked already.
+        with timed(runs["Listing and opening the files"]):
+            runner = LookupRunner(Tree(checkout))
+        with runner.tree as tree:
+            with timed(runs["The map"]):
+                map_of(tree, read_draft(DRAFT))
+            with timed(runs[kind]):
+                results = runner.answer(searches, reads, 26_000)
+            assert all(result.lookup.found is not None for result in results)
+    print(f"{len(tree.files)} files")
+    for kind, times in runs.items():
+        clock, processor = map(median, zip(*times, strict=True))
+        print(f"{kind}: {clock:.2f} s, and {processor:.2f} s of processor time")
+
+
+def measure_generated():
     reads = [Read(f"part{n}/module{n}/file{n}.py", 1, 60) for n in range(4)]
     batches = {
         "8 searches and 4 reads": [Search(f"name_0{n}123|other_{n}") for n in range(8)],
@@ -50,23 +72,21 @@ def main():
         "The same, each in a folder of its own": [Search("call", f"part{n}") for n in range(8)],
         "The same, with no plain word": [Search(rf"\d{{{n}}}\w$") for n in range(6, 14)],
     }
-    runs = defaultdict(list)
     with tempfile.TemporaryDirectory() as name:
         fill(folder := Path(name).resolve())
-        for kind, searches in [*batches.items()] * 3:
-            # A new tree each time, so that a batch finds no file masked already.
-            with timed(runs["Listing and opening the files"]):
-                runner = LookupRunner(Tree(checkout_at(folder)))
-            with runner.tree as tree:
-                with timed(runs["The map"]):
-                    map_of(tree, read_draft(DRAFT))
-                with timed(runs[kind]):
-                    results = runner.answer(searches, reads, 26_000)
-                assert all(result.lookup.found is not None for result in results)
-    for kind, times in runs.items():
-        clock, processor = map(median, zip(*times, strict=True))
-        print(f"{kind}: {clock:.2f} s, and {processor:.2f} s of processor time")
+        measure(checkout_at(folder), batches, reads)
+
+
+def measure_real(folder):
+    patterns = r"""redis|memcached retry.*backoff timeout sqlite3? rate.?limit class\s\w+Cache
+        postgres websocket"""
+    # As an unpacked commit, so that a folder that git ignores is read too.
+    checkout = Checkout(folder, folder.name, commit="HEAD")
+    measure(checkout, {"8 searches": list(map(Search, patterns.split()))}, [])
 
 
 if __name__ == "__main__":
-    main()
+    if len(sys.argv) > 1:
+        measure_real(Path(sys.argv[1]).resolve())
+    else:
+        measure_generated()

@@ -93,12 +93,27 @@ def test_a_search_reaches_across_a_masked_value(repo):
 
 
 def test_a_search_stops_once_it_has_enough_matches(repo, monkeypatch):
-    for name, value in {"_STEP_FILES": 2, "_STEP_CHARS": 1, "_ENOUGH_FILES": 3}.items():
+    for name, value in {"_STEP_CHARS": 20, "FILES_WITH_LINES": 3}.items():
         monkeypatch.setattr(search, name, value)
     write(repo, {f"src/{n}.txt": f"\nledger {n}\n" for n in range(9)})
     many, last = results(repo, Search("ledger"), Search("ledger [8]"))
     assert "at least 4 files match" in many.text and many.lookup.not_searched == ["cut"]
     assert last.text.endswith("src/8.txt\n  2: ledger 8") and not last.lookup.not_searched
+
+
+def test_a_minified_file_is_searched_only_if_no_other_matches(repo):
+    write(repo, {"a.js": "function f(){return ledger+abacus};" * 60, "b.py": "ledger = 1\n"})
+    both, only, named = results(repo, Search("ledger"), Search("abacus"), Search("ledger", "a.js"))
+    assert "a.js" not in both.text and "Minified files were passed over" in both.text
+    assert not both.lookup.not_searched
+    for result in (only, named):
+        assert result.lookup.found == 1 and "passed over" not in result.text
+
+
+def test_long_files_are_searched_after_their_like_and_before_tests(repo):
+    write(repo, {"a.py": "ledger" + "\n" * 2000, "a_test.py": "ledger", "b.py": "ledger"})
+    [result] = results(repo, Search("ledger"))
+    assert re.findall(r"\w+\.py", result.text) == ["b.py", "a.py", "a_test.py"]
 
 
 def test_the_keys_beside_masked_rows_are_found(repo):

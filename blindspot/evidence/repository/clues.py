@@ -47,14 +47,17 @@ def clue_of(pattern: str) -> Clue:
 def fits(clue: Clue, text: bytes) -> bool:
     """Whether some line of a folded text fits the clue."""
     for words in clue:
-        if all(word in text for word in words):
-            if len(words) < 2:
+        if not words:
+            return True
+        at = text.find(words[0]) if all(word in text for word in words) else -1
+        while at >= 0:
+            end = text.find(b"\n", at)
+            if end < 0:
+                end = len(text)
+            line = text[text.rfind(b"\n", 0, at) + 1 : end]
+            if all(word in line for word in words):
                 return True
-            lines = text.split(b"\n")
-            for word in words:
-                lines = [line for line in lines if word in line]
-            if lines:
-                return True
+            at = text.find(words[0], end + 1)
     return False
 
 

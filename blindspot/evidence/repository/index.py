@@ -1,5 +1,6 @@
 """Which files may fit a clue. It holds unmasked text, so it gives out nothing but paths."""
 
+import heapq
 import mmap
 import re
 import tempfile
@@ -17,24 +18,44 @@ _is_minor = re.compile(
     r"|testdata|golden|cassettes|changelog)([/_.-]|$)",
     re.I,
 ).search
+# The order of a search. Long files are slow to mask, so one that stops early should not reach
+# them. They are told by their lines, since their size could depend on a masked value.
+_MAIN, _LONG_MAIN, _MINOR, _LONG_MINOR, _MINIFIED = range(5)
+_LONG_LINES = 1500
+
+
+def _is_minified(path: str, data: bytes) -> bool:
+    """It counts a keyword, since the length of a line could depend on a masked value."""
+    if path.endswith((".min.js", ".min.css", ".js.map", ".css.map")):
+        return True
+    is_script = path.endswith((".js", ".mjs", ".cjs"))
+    return is_script and data.count(b"return") > max(data.count(b"\n"), 50)
 
 
 class Index:
     """The text of all files, end to end in one nameless temporary file.
 
     Opening files is most of a search, so each is opened once. `gaps` are those with no text to
-    search.
+    search, and `minified` are the bundles and source maps, which come last.
     """
 
     def __init__(self, folder: Path, files: list[str]) -> None:
         self.gaps: Gaps = {}
+        self.minified: set[str] = set()
         self._paths: list[str] = []
         self._starts = [0]
         with tempfile.TemporaryFile(buffering=2**20) as store:
-            for path in sorted(files, key=lambda path: bool(_is_minor(path))):
+            waiting = sorted((_MINOR if _is_minor(path) else _MAIN, path) for path in files)
+            while waiting:
+                rank, path = heapq.heappop(waiting)
                 try:
                     data = bytes_of(f"{folder}/{path}")
-                    if not data.startswith(b"%PDF-"):  # Converting every one would be too slow.
+                    if rank < _MINIFIED and _is_minified(path, data):
+                        self.minified.add(path)
+                        heapq.heappush(waiting, (_MINIFIED, path))
+                    elif rank in (_MAIN, _MINOR) and data.count(b"\n") > _LONG_LINES:
+                        heapq.heappush(waiting, (rank + 1, path))
+                    elif not data.startswith(b"%PDF-"):  # Converting every one would be too slow.
                         size = store.write(folded(text_of(data, path)) + b"\n")
                         self._paths.append(path)
                         self._starts.append(self._starts[-1] + size)
@@ -56,8 +77,7 @@ class Index:
         ends = time.thread_time() + seconds
         longest = {words[0] if words else b"" for words in clue}
         # The next file that holds each word. A search that stops early scans no further.
-        ahead = {word: self._next_with(word, 0) for word in longest}
-        nearest = min(ahead.values())
+        ahead, nearest = dict.fromkeys(longest, 0), 0
         for number, path in enumerate(self._paths):
             if number < nearest or not is_wanted(path):
                 continue

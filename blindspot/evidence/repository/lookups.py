@@ -12,12 +12,11 @@ from blindspot.core.report import Gap, Lookup
 from blindspot.core.text import one_line, shorten
 from blindspot.evidence.repository.gaps import WHY, Gaps, by_reason, described, is_folder
 from blindspot.evidence.repository.masking import is_data_file
-from blindspot.evidence.repository.search import Matches, Searcher
+from blindspot.evidence.repository.search import FILES_WITH_LINES, Matches, Searcher
 from blindspot.evidence.repository.tree import Tree, is_within, tidy_path
 
 MOST_LOOKUPS = 12
 _SEARCH_CHARS, _READ_CHARS, _HIT_CHARS = 3000, 9000, 200
-_FILES_WITH_LINES = 20
 _MAX_PATTERN = 300
 
 
@@ -128,6 +127,8 @@ class LookupRunner:
                 "STOPPED EARLY, so more may match and it proves no absence. Too many files hold "
                 "the pattern's plain words; use rarer ones, or narrow the path."
             )
+        if matches.passed_over:
+            notes.append("Minified files were passed over; give one as the path to search it.")
         if any(map(scope.holds, self._data_files)):
             notes.append("The rows of data files are never searched.")
         if not matches.places and any(map(scope.holds, self._pdfs)):
@@ -146,7 +147,7 @@ class LookupRunner:
             # The last third of the room goes to bare names, so that more files are seen.
             has_room = len("\n".join(rows)) < room * 2 // 3 or count - listed < 4
             hits = {}
-            if has_room and listed < _FILES_WITH_LINES:
+            if has_room and listed < FILES_WITH_LINES:
                 hits = {line: self._around(file, line, byte) for line, byte in places[:each]}
             row = "\n".join([file, *(f"  {line}: {text}" for line, text in hits.items())])
             if len("\n".join([*rows, row])) > room:

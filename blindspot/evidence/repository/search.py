@@ -15,10 +15,11 @@ from blindspot.evidence.repository.tree import Tree
 
 _GREP = ("grep", "--no-index", "--perl-regexp", "--ignore-case", "--text", "-zhn", "--column")
 _SECONDS = 10
-# Masking is most of a search, so it goes in steps. It stops once it has more matches than can be
-# listed, or at its limit. All are counted on masked text, so a masked value cannot move the stop.
-_STEP_FILES, _STEP_CHARS = 100, 200_000
-_ENOUGH_FILES = 100
+# Masking is most of a search, so it goes in steps. It stops once it has as many matches as can be
+# shown with their lines, or at its limit. All are counted on masked text, so a masked value cannot
+# move the stop.
+_STEP_CHARS = 250_000
+FILES_WITH_LINES = 20
 _MOST_FILES, _MOST_CHARS = 1000, 4_000_000
 
 Places = dict[str, list[tuple[int, int]]]
@@ -29,13 +30,14 @@ class Matches:
     """`places` gives each matching file's lines, each with the byte at which its match starts.
 
     `named` are the files whose path matches. `stopped` says why the search ended early. With a
-    `problem`, nothing is known.
+    `problem`, nothing is known. `passed_over` says that minified files were left out.
     """
 
     places: Places = field(default_factory=dict)
     named: list[str] = field(default_factory=list)
     stopped: Gap | None = None
     problem: str = ""
+    passed_over: bool = False
 
 
 class Searcher:
@@ -53,10 +55,17 @@ class Searcher:
             return Matches(problem=str(error))
         try:
             named = [self._tree.files[line - 1] for line, _ in self._grep(pattern, "names")]
-            places, stopped = self._in_steps(pattern, is_wanted)
+            # Minified files are slow to mask and say little, so they are the last resort.
+            minified = set(filter(is_wanted, self._tree.minified))
+            places, stopped = self._in_steps(
+                pattern, lambda path: path not in minified and is_wanted(path)
+            )
+            passed_over = bool(minified and (places or stopped))
+            if minified and not passed_over:
+                places, stopped = self._in_steps(pattern, minified.__contains__)
         except (GitError, TimeoutError):  # Git also gives up on a pattern that backtracks too much.
             return Matches(problem="it needed too much time", stopped="timed_out")
-        return Matches(places, list(filter(is_wanted, named)), stopped)
+        return Matches(places, list(filter(is_wanted, named)), stopped, passed_over=passed_over)
 
     def _in_steps(
         self, pattern: str, is_wanted: Callable[[str], bool]
@@ -67,9 +76,9 @@ class Searcher:
         fitting = self._tree.fitting(clue_of(pattern), is_wanted, _SECONDS)
         for done, (path, lines) in enumerate(fitting):
             is_spent = done == _MOST_FILES or chars > _MOST_CHARS
-            if is_spent or (len(step) >= _STEP_FILES and chars - step_starts >= _STEP_CHARS):
+            if is_spent or chars - step_starts >= _STEP_CHARS:
                 places |= self._places(pattern, step)
-                if is_spent or len(places) >= _ENOUGH_FILES:
+                if is_spent or len(places) >= FILES_WITH_LINES:
                     return places, "cut"
                 step, step_starts = {}, chars
             step[path] = lines

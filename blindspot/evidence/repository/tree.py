@@ -108,6 +108,10 @@ class Tree:
         """The paths that no search covers. Finding them opens every file, once."""
         return self._unlisted | self._index.gaps
 
+    @property
+    def minified(self) -> set[str]:
+        return self._index.minified
+
     def lines(self, path: str) -> list[str] | None:
         """The masked lines. None for a file that may not be read, or has no text."""
         return self._file(path).lines
