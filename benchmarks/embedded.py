@@ -23,7 +23,7 @@ from blindspot.evaluation.cases import load_cases
 from blindspot.evaluation.matching import match_by_stems
 from blindspot.evaluation.ways import attempt
 from blindspot.models.embedded import server
-from blindspot.models.endpoint.model import Exchange
+from blindspot.models.exchange import Exchange
 from blindspot.pipeline import graph
 from blindspot.pipeline.plan import make_plan
 from blindspot.service.running import running

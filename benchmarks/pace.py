@@ -32,7 +32,7 @@ SCALED = """
 import sys
 from blindspot.cli import main
 from blindspot.models.endpoint import pace
-for name in ("MINUTE", "PATIENCE", "LONGEST_WAIT", "VERDICT", "_POLL"):
+for name in ("MINUTE", "GIVE_UP_AFTER", "LONGEST_WAIT", "REFUSAL_SECONDS", "_POLL"):
     setattr(pace, name, getattr(pace, name) / float(sys.argv[1]))
 sys.exit(main(sys.argv[2:]))
 """

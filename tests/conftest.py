@@ -7,7 +7,7 @@ import pytest
 from hypothesis import settings
 
 from blindspot.cli import main
-from blindspot.models.endpoint import model
+from blindspot.core import retry
 from tests.browser import CHROMIUM, chromium, dashboard, new_page
 from tests.mock_endpoint import DRAFT, MockEndpoint
 
@@ -28,7 +28,7 @@ def home(tmp_path, monkeypatch, request):
         if name.startswith(("BLINDSPOT_", "OPENAI_", "GITHUB_", "BRAVE_")):
             monkeypatch.delenv(name)
     monkeypatch.setenv("BLINDSPOT_HOME", str(tmp_path / "home"))
-    monkeypatch.setattr(model, "_FIRST_WAIT", 0.01)
+    monkeypatch.setattr(retry, "FIRST_WAIT", 0.01)
     monkeypatch.chdir(tmp_path)
     return tmp_path / "home"
 

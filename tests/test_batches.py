@@ -53,7 +53,7 @@ def test_a_lasting_fault_stops_a_folder_at_its_first_draft(endpoint, cli, folder
 
 
 def test_a_limit_that_never_clears_stops_a_folder(endpoint, cli, folder, monkeypatch):
-    monkeypatch.setattr(pace, "PATIENCE", 0.2)
+    monkeypatch.setattr(pace, "GIVE_UP_AFTER", 0.2)
     endpoint.intercept = lambda request: error(429, "Slow")
     code, out, _ = cli("review", folder)
     assert code == 3 and "refused every request" in out and stored(cli) <= 4

@@ -3,6 +3,7 @@
 import asyncio
 import json
 import re
+import subprocess
 import sys
 import time
 from pathlib import Path
@@ -15,7 +16,7 @@ from blindspot.core.errors import BlindspotError
 from blindspot.core.settings import Settings, load_settings
 from blindspot.draft.reader import read_draft
 from blindspot.models.choice import models_for
-from blindspot.models.command import line, model, program
+from blindspot.models.command import line, program
 from blindspot.models.command.presets import PRESETS
 from blindspot.models.protocol import Call, CallError, Question
 from blindspot.models.replies import reply_schema
@@ -67,7 +68,6 @@ def fakes(tmp_path, monkeypatch):
     (folder := tmp_path / "bin").mkdir()
     monkeypatch.setenv("PATH", str(folder))
     monkeypatch.setenv("GEMINI_CLI_HOME", str(tmp_path))
-    monkeypatch.setattr(model, "_FIRST_WAIT", 0.01)
     return Fakes(folder)
 
 
@@ -88,7 +88,7 @@ def write_settings(home, text):
     (home / "settings.toml").write_text(text)
 
 
-def assert_gone(call):
+def assert_gone(call, folder_too=True):
     def lives(pid):
         try:
             return psutil.Process(pid).status() != psutil.STATUS_ZOMBIE
@@ -99,7 +99,7 @@ def assert_gone(call):
     while any(map(lives, [call["pid"], *call["children"]])):
         assert time.monotonic() < until
         time.sleep(0.02)
-    assert not Path(call["folder"]).exists()
+    assert not (folder_too and Path(call["folder"]).exists())
 
 
 def test_a_command_gets_the_prompt_in_an_empty_folder_with_no_shell(fakes):
@@ -284,6 +284,21 @@ def test_a_child_left_behind_neither_delays_nor_survives(fakes):
     assert_gone(fakes.calls[0])
 
 
+def test_a_command_does_not_outlive_a_killed_blindspot(fakes, monkeypatch, tmp_path):
+    fakes.add("mine", "time.sleep(60)", SPAWNS.format(detach=False))
+    for name, value in {
+        "BLINDSPOT_COMMAND": "mine",
+        "PYTHONPATH": ROOT,
+        "TMPDIR": tmp_path,
+    }.items():
+        monkeypatch.setenv(name, str(value))
+    with subprocess.Popen([sys.executable, "-m", "blindspot", "doctor"]) as blindspot:
+        while not fakes.calls and blindspot.poll() is None:
+            time.sleep(0.02)
+        blindspot.kill()
+    assert_gone(fakes.calls[0], folder_too=False)
+
+
 def test_four_run_at_once(fakes):
     fakes.add("mine")
     running = []
@@ -335,6 +350,11 @@ def test_both_in_one_layer_is_an_error(layer, home, monkeypatch):
         monkeypatch.setenv("BLINDSPOT_BASE_URL", URL)
     with pytest.raises(BlindspotError, match="Both an endpoint and a command"):
         load_settings(Settings(command="claude", base_url=URL) if layer == "given" else None)
+
+
+def test_a_settings_file_with_the_removed_embedding_model_opens(home):
+    write_settings(home, (ROOT / "tests/released/version-2/settings.toml").read_text())
+    assert load_settings().notes == "A team of three."
 
 
 def test_a_repository_cannot_set_a_command(tmp_path):

@@ -1,9 +1,7 @@
 """How real endpoints misbehave, each over real HTTP."""
 
-import asyncio
 import json
 import re
-import threading
 import time
 
 import pytest
@@ -12,7 +10,6 @@ from hypothesis import strategies as st
 
 from blindspot import BlindspotError, Settings, review
 from blindspot.models.choice import models_for
-from blindspot.models.endpoint.model import Queue
 from blindspot.models.replies import BadReply, parse_reply
 from blindspot.pipeline.critics.devil_advocate import Objections
 from tests.conftest import KEY
@@ -24,6 +21,7 @@ from tests.mock_endpoint import (
     error,
     keep_alive,
     respond,
+    silent,
     stream,
 )
 
@@ -171,28 +169,17 @@ def test_a_draft_beyond_the_context_is_refused_never_cut(endpoint, reply, advice
     assert len(endpoint.calls) == 2
 
 
-def test_a_call_that_waits_at_a_serial_server_gets_its_time_again():
-    async def main():
-        queue = Queue()
-        async with asyncio.timeout(100) as waiting, asyncio.timeout(100) as elsewhere:
-            queue.join(waiting, "serial", 1000)
-            queue.join(elsewhere, "other", 1000)
-            queue.heard_from("serial")
-            return waiting.when() - elsewhere.when()
-
-    assert asyncio.run(main()) > 800
-
-
-def test_text_for_one_critic_is_heard_by_the_queue_that_the_other_waits_in(endpoint, monkeypatch):
-    hear, heard, both = Queue.heard_from, [], threading.Barrier(2, timeout=60)
-
-    def note(queue, host):
-        heard.append(len(queue._waiting))
-        hear(queue, host)
-
-    monkeypatch.setattr(Queue, "heard_from", note)
-    endpoint.intercept = lambda request: request.node != "judge" and both.wait() and None
-    assert review(DRAFT).status == "complete" and heard[0] == 1
+@pytest.mark.parametrize("same_server", [True, False])
+def test_a_call_that_waits_at_a_serial_server_gets_its_time_again(endpoint, same_server):
+    review(DRAFT.replace("Redis", "Valkey"))  # So that nothing is still to be imported.
+    with MockEndpoint() as other:
+        waited_at = endpoint if same_server else other
+        thoughts = [{"choices": [{"delta": {"reasoning": "Hmm"}}]}] * 40
+        endpoint.script["da"] = stream(GOOD, delay=1.6, first=thoughts)
+        waited_at.script["pm"] = silent(1.4, endpoint.usual["pm"])
+        own = {"base_url": waited_at.url, "model": "mock", "timeout": 1}
+        report = review(DRAFT, settings=Settings(nodes={"premortem": own}))
+    assert report.nodes["premortem"].state == ("done" if same_server else "failed")
 
 
 def test_an_unreachable_endpoint_is_named():

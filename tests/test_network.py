@@ -10,6 +10,7 @@ import pytest
 from blindspot import Settings, review
 from blindspot.core import network
 from blindspot.evidence import web
+from blindspot.github.api import Api, GitHubError
 from tests.mock_endpoint import DRAFT, Loopback, QuietHandler, respond
 from tests.mock_github import MockGitHub
 
@@ -56,6 +57,46 @@ def test_github_is_reached_through_the_proxy_too(endpoint, cli, monkeypatch):
         assert "proxy's address cannot be used" in cli("pr", "acme/api", 7)[2]
 
 
+@pytest.mark.parametrize(("method", "requests"), [("GET", 4), ("POST", 1), ("PATCH", 1)])
+def test_only_a_read_is_sent_to_github_again(monkeypatch, method, requests):
+    class Limited(QuietHandler):
+        def do_GET(self):
+            self.server.requests += 1
+            respond(429, {}, retry_after="0")(self)
+
+        do_POST = do_PATCH = do_GET
+
+    with Loopback(Limited) as github:
+        github.requests = 0
+        monkeypatch.setenv("GITHUB_API_URL", github.origin)
+        with pytest.raises(GitHubError, match="rate limit"):
+            Api().request(method, "/user")
+        assert github.requests == requests
+
+
+def test_a_redirect_to_another_host_gets_no_token_and_no_write(monkeypatch):
+    class Elsewhere(QuietHandler):
+        def do_GET(self):
+            self.server.seen.append((self.command, self.path, self.headers["Authorization"]))
+            respond(200, {})(self)
+
+        do_POST = do_GET
+
+    with Loopback(Elsewhere) as elsewhere:
+        elsewhere.seen = []
+
+        class Moved(QuietHandler):
+            do_GET = do_POST = respond(307, {}, Location=f"{elsewhere.origin}/file?signed=1")
+
+        with Loopback(Moved) as github:
+            monkeypatch.setenv("GITHUB_API_URL", github.origin)
+            monkeypatch.setenv("GITHUB_TOKEN", "secret")
+            Api().get("/file", ref="main")
+            with pytest.raises(GitHubError, match="307"):
+                Api().request("POST", "/file")
+        assert elsewhere.seen == [("GET", "/file?signed=1", None)]
+
+
 @pytest.mark.parametrize("scheme", ["http", "https"])
 def test_a_proxy_that_wants_a_login_is_named(endpoint, monkeypatch, scheme):
     class Proxy(QuietHandler):
@@ -76,6 +117,9 @@ def test_a_proxy_that_is_away_or_miswritten_is_named(endpoint, monkeypatch):
         assert "address cannot be used" in failure()
         monkeypatch.setenv("NO_PROXY", "127.0.0.1")
         assert review(DRAFT).status == "complete"
+        monkeypatch.setenv("ALL_PROXY", f"http://{address}")
+        monkeypatch.setenv("NO_PROXY", "127.0.0.0/8")
+        assert review(DRAFT, settings=Settings(fresh=True)).status == "complete"
 
 
 @pytest.mark.parametrize("name", ["absent.pem", "draft.md", "."])

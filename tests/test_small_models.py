@@ -216,9 +216,7 @@ def test_the_model_and_its_download_are_known_beforehand():
 
     default = MODELS[0]
     assert default.lists(["en", "ja"])
-    assert downloads(DRAFT, embedding_model="released") == {
-        default.name: Download(default.size, default.fallback_size)
-    }
+    assert downloads(DRAFT) == {default.name: Download(default.size, default.fallback_size)}
     assert [*downloads(JAPANESE)] == [*downloads(DRAFT, language="ja")] == [default.name]
     assert [*downloads(JAPANESE, local_model="SmolLM3-3B")] == ["HuggingFaceTB/SmolLM3-3B"]
     assert downloads(DRAFT, local_model="some/model") == {"some/model": Download()}

@@ -1,4 +1,4 @@
-"""The way to a web address: the proxy and the certificates that the environment names."""
+"""The one HTTP set-up, with the proxy and the certificates that the environment names."""
 
 import functools
 import os
@@ -9,40 +9,24 @@ from urllib.request import getproxies, proxy_bypass
 
 import httpx2
 
-_LOOPBACK = ("localhost", "127.0.0.1", "::1")
-_SCHEMES = ("http", "https", "socks5", "socks5h")
+from blindspot.core.retry import RemoteError
 
+_LOOPBACK = ("localhost", "127.0.0.1", "::1")
+_PROXY_SCHEMES = ("http", "https", "socks5", "socks5h")
 _Client = TypeVar("_Client", httpx2.Client, httpx2.AsyncClient)
 
 
-class NetworkError(Exception):
-    """This machine's settings stand in the way. No message repeats a proxy's password."""
-
-    def __init__(self, message: str, *, may_pass: bool = False) -> None:
-        super().__init__(message)
-        self.may_pass = may_pass
+class NetworkError(RemoteError):
+    """The proxy or a certificate stands in the way of a request."""
 
 
-def client_for(url: str, **options: Any) -> httpx2.AsyncClient:
-    """It follows no redirect, and reaches this machine without a proxy."""
-    return _client(httpx2.AsyncClient, url, options)
-
-
-def blocking_client_for(url: str, **options: Any) -> httpx2.Client:
-    """As `client_for`, for code that is not asynchronous."""
-    return _client(httpx2.Client, url, options)
-
-
-def _client(kind: type[_Client], url: str, options: dict[str, Any]) -> _Client:
+def http_client(kind: type[_Client], url: str, **options: Any) -> _Client:
+    """Returns a client for this address's host only. It follows no redirect."""
     # Plain HTTP needs no certificates, so a wrong setting for them is no obstacle to it.
     variables = ("SSL_CERT_FILE", "SSL_CERT_DIR") if urlsplit(url).scheme == "https" else ()
     verify = _certificates(*(os.environ.get(name, "") for name in variables))
     try:
-        return kind(verify=verify, **_route(url), **options)
-    except ImportError:
-        raise NetworkError(
-            "A SOCKS proxy is set, and its library is missing; run `pip install socksio`."
-        ) from None
+        return kind(verify=verify, **_proxy_options(url), **options)
     except (ValueError, httpx2.InvalidURL):
         raise NetworkError(
             "The proxy's address cannot be used; check HTTPS_PROXY, HTTP_PROXY, ALL_PROXY and "
@@ -51,35 +35,35 @@ def _client(kind: type[_Client], url: str, options: dict[str, Any]) -> _Client:
 
 
 def cause_of(error: BaseException | None, url: str) -> NetworkError | None:
-    """Why a connection failed, if a certificate or the proxy is to blame."""
+    """Returns why a connection failed, if a certificate or the proxy is to blame."""
     host = urlsplit(url).netloc
     if "CERTIFICATE" in str(error).upper():
         return NetworkError(f"The certificate of {host} is not trusted; set SSL_CERT_FILE.")
     refused = isinstance(error, httpx2.ProxyError)
     if refused and any(sign in str(error) for sign in ("407", "password", "from proxy server")):
-        return proxy_login()
+        return proxy_login_error()
     unreached = isinstance(error, httpx2.ConnectError | httpx2.ConnectTimeout)
     if refused or (unreached and _proxy_for(url)):
         return NetworkError(
             f"The proxy gave no connection to {host}; check HTTPS_PROXY, HTTP_PROXY and "
             "ALL_PROXY, or list the host in NO_PROXY.",
-            may_pass=True,
+            retry=True,
         )
     return None
 
 
-def proxy_login() -> NetworkError:
+def proxy_login_error() -> NetworkError:
     return NetworkError(
         "The proxy asks for a login (407); put the user and the password in its address, in "
         "HTTPS_PROXY, HTTP_PROXY or ALL_PROXY."
     )
 
 
-def _route(url: str) -> dict[str, Any]:
+def _proxy_options(url: str) -> dict[str, Any]:
     if urlsplit(url).hostname in _LOOPBACK:
         return {"trust_env": False}
     named = [proxy for kind, proxy in getproxies().items() if kind in ("http", "https", "all")]
-    if all(proxy.partition("://")[0] in _SCHEMES for proxy in named):
+    if all(proxy.partition("://")[0] in _PROXY_SCHEMES for proxy in named):
         return {}
     # The library fails on any proxy that it does not know, even one that it would not use.
     return {"trust_env": False, "proxy": _proxy_for(url)}

@@ -26,7 +26,6 @@ _VARIABLES = {
     "api_key": "BLINDSPOT_API_KEY",
     "reasoning_effort": "BLINDSPOT_REASONING_EFFORT",
     "local_model": "BLINDSPOT_LOCAL_MODEL",
-    "embedding_model": "BLINDSPOT_EMBEDDING_MODEL",
 }
 # A repository's own file must not be able to send drafts or keys anywhere.
 _REVIEW_OPTIONS = {
@@ -53,7 +52,6 @@ class Settings(NodeSettings):
 
     command: str | None = None
     local_model: str | None = None
-    embedding_model: str | None = None
     nodes: dict[NodeName, NodeSettings] = {}
     compact: bool | None = None
     run_timeout: _Seconds | None = None
@@ -74,10 +72,11 @@ class Settings(NodeSettings):
         try:
             super().__init__(**values)
         except ValidationError as error:
-            raise _wrong(error) from error
+            raise _setting_error(error) from error
 
 
 def load_settings(given: Settings | None = None) -> Settings:
+    """Returns the settings of all layers merged, with `given` on top."""
     environment = {name: os.environ.get(key, "").strip() for name, key in _VARIABLES.items()}
     layers = [
         read_user_file(),
@@ -94,7 +93,7 @@ def load_settings(given: Settings | None = None) -> Settings:
 
 
 def repository_folder(settings: Settings, draft_path: str) -> Path | None:
-    """The folder that the Fact-checker reads, or None if it is off."""
+    """Returns the folder that the Fact-checker reads, or None if it is off."""
     if settings.repo is True:
         found = work_tree(Path(os.path.realpath(draft_path))) if draft_path else None
         if found or settings._repo_by_default:
@@ -109,7 +108,7 @@ def repository_folder(settings: Settings, draft_path: str) -> Path | None:
 
 
 def _overlay(lower: dict[str, Any], upper: dict[str, Any]) -> None:
-    """Field by field, and for each node by itself."""
+    """Merges `upper` into `lower`, and drops keys and models that were for a replaced endpoint."""
     nodes, was = lower.setdefault("nodes", {}), _source(lower)
     followers = [node for node in nodes.values() if "base_url" not in node]
     if _source(upper):
@@ -130,7 +129,7 @@ def _overlay(lower: dict[str, Any], upper: dict[str, Any]) -> None:
 
 
 def _source(layer: dict[str, Any]) -> str | None:
-    """An endpoint and a command fill the same place."""
+    """Returns the layer's endpoint or its command. It can have only one of them."""
     source: str | None = layer.get("base_url") or layer.get("command")
     return source
 
@@ -159,11 +158,11 @@ def parse_settings(values: dict[str, Any], origin: str = "") -> Settings:
     try:
         settings = Settings(**values)
     except BlindspotError as error:
-        raise _wrong(cast(ValidationError, error.__cause__), origin) from None
+        raise _setting_error(cast(ValidationError, error.__cause__), origin) from None
     return _with_one_source(settings, origin)
 
 
-def _wrong(error: ValidationError, origin: str = "") -> BlindspotError:
+def _setting_error(error: ValidationError, origin: str = "") -> BlindspotError:
     first = error.errors()[0]
     name = ".".join(map(str, first["loc"]))
     fix = {
@@ -225,6 +224,7 @@ def _read_file(path: Path) -> Settings:
         return Settings()
     except (OSError, ValueError) as error:
         raise BlindspotError(f"{path} cannot be read ({error}); mend or delete it.") from None
+    values.pop("embedding_model", None)  # Earlier releases wrote it. The next save drops it.
     settings = parse_settings(values, f" in {path}")
     if any(part.api_key for part in (settings, *settings.nodes.values())):
         raise BlindspotError(

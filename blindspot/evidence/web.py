@@ -11,6 +11,7 @@ from typing import Any
 from blindspot.core.cache import Cache
 from blindspot.core.errors import BlindspotError
 from blindspot.core.report import Citation
+from blindspot.core.retry import RemoteError
 from blindspot.core.settings import Settings, check_url
 from blindspot.core.text import digest, one_line, shorten, terms
 from blindspot.draft.model import Draft
@@ -21,7 +22,7 @@ _BRAVE_URL = "https://api.search.brave.com/res/v1/web/search"
 # Brave searches English unless told, and its code for Japanese is not the standard one:
 # https://github.com/brave/brave-search-mcp-server/pull/346
 _BRAVE_LANGUAGES = {"en": "en", "ja": "jp"}
-_MOST = 3
+_MOST_RESULTS = 3
 _SECONDS = 15
 _QUERY_WORDS = 6
 
@@ -36,7 +37,7 @@ def check_search(settings: Settings) -> None:
 
 
 def query_for(draft: Draft) -> str:
-    """A few words of the title, or the commonest words of a draft that has none."""
+    """Returns the query: a few words of the title, or else the draft's commonest words."""
     named = re.findall(
         r"[A-Za-z][\w.+#-]*(?<![.-])|[ァ-ー]{2,}|[一-鿿]{2,}", draft.title or "", re.A
     )
@@ -47,7 +48,7 @@ def query_for(draft: Draft) -> str:
 
 @dataclass(frozen=True)
 class Web:
-    """Results are cached, so that a repeated review asks the model the same question."""
+    """Finds precedents on the web. Results are cached, so that a rerun asks the same question."""
 
     settings: Settings
     cache: Cache
@@ -67,59 +68,71 @@ class Web:
             Precedent(Citation(title=title, link=url), f"(A web search result.) {snippet}")
             for title, url, snippet in results
             if re.fullmatch(r"https?://[^\s]{1,500}", url) and topic & terms(f"{title} {snippet}")
-        ][:_MOST]
+        ][:_MOST_RESULTS]
 
     async def _search(self, query: str, language: str) -> list[tuple[str, str, str]]:
-        import httpx2
-
-        from blindspot.core.network import NetworkError, cause_of, client_for, proxy_login
-
-        if brave := self.settings.search == "brave":
-            url = _BRAVE_URL
-            params = {"q": query, "count": "10", "text_decorations": "false"}
-            if language in _BRAVE_LANGUAGES:
-                params["search_lang"] = _BRAVE_LANGUAGES[language]
-            headers = {"X-Subscription-Token": os.environ[BRAVE_KEY].strip()}
-        else:
-            url = f"{str(self.settings.search_url).rstrip('/').removesuffix('/search')}/search"
-            params, headers = {"q": query, "format": "json"}, {}
+        """Returns the title, the address and the snippet of each result."""
         try:
-            async with asyncio.timeout(_SECONDS), client_for(url, timeout=None) as client:
-                headers["Accept"] = "application/json"
-                response = await client.get(url, params=params, headers=headers)
-            if response.status_code == 407:
-                raise proxy_login()
-            if not response.is_success:
-                fix = f"check {BRAVE_KEY}" if brave else "check that its search.formats lists json"
-                fix = "it is limiting requests" if response.status_code == 429 else fix
-                raise ArchiveError(f"Web search answered {response.status_code}; {fix}.")
-            body = response.json()
-            items = (body.get("web") or {}).get("results", []) if brave else body["results"]
-            # SearXNG answers 200 when its engines are blocked, and that must not be cached:
-            # https://github.com/ebongard/renfield/pull/1158
-            if not items and body.get("unresponsive_engines"):
-                raise ArchiveError(
-                    "SearXNG found nothing, and some of its engines did not answer; "
-                    "run again later, or enable other engines there."
-                )
-            snippet = "description" if brave else "content"
+            if self.settings.search == "brave":
+                items, snippet = await _search_brave(query, language), "description"
+            else:
+                items, snippet = await _search_searxng(query, self.settings), "content"
             return [
-                (
-                    _plain(item.get("title"), 160),
-                    str(item.get("url")),
-                    _plain(item.get(snippet), 400),
-                )
-                for item in items[:20]
+                (_plain(one.get("title"), 160), str(one.get("url")), _plain(one.get(snippet), 400))
+                for one in items[:20]
             ]
-        except NetworkError as error:
+        except RemoteError as error:
             raise ArchiveError(str(error)) from None
-        except (TimeoutError, httpx2.HTTPError) as error:
-            message = "Web search could not be reached in time; check search_url."
-            raise ArchiveError(str(cause_of(error, url) or message)) from None
         except (ValueError, LookupError, TypeError, AttributeError):
             raise ArchiveError(
                 "Web search did not answer with results; check search_url."
             ) from None
+
+
+async def _search_brave(query: str, language: str) -> Any:
+    params = {"q": query, "count": "10", "text_decorations": "false"}
+    if language in _BRAVE_LANGUAGES:
+        params["search_lang"] = _BRAVE_LANGUAGES[language]
+    headers = {"X-Subscription-Token": os.environ[BRAVE_KEY].strip()}
+    body = await _get_json(_BRAVE_URL, params, headers, f"check {BRAVE_KEY}")
+    return (body.get("web") or {}).get("results", [])
+
+
+async def _search_searxng(query: str, settings: Settings) -> Any:
+    url = f"{str(settings.search_url).rstrip('/').removesuffix('/search')}/search"
+    fix = "check that its search.formats lists json"
+    body = await _get_json(url, {"q": query, "format": "json"}, {}, fix)
+    # SearXNG answers 200 when its engines are blocked, and that must not be cached:
+    # https://github.com/ebongard/renfield/pull/1158
+    if not body["results"] and body.get("unresponsive_engines"):
+        raise RemoteError(
+            "SearXNG found nothing, and some of its engines did not answer; "
+            "run again later, or enable other engines there."
+        )
+    return body["results"]
+
+
+async def _get_json(url: str, params: dict[str, str], headers: dict[str, str], fix: str) -> Any:
+    """Sends one request. `fix` is the advice to give if it is refused."""
+    import httpx2
+
+    from blindspot.core.network import cause_of, http_client, proxy_login_error
+
+    headers = headers | {"Accept": "application/json"}
+    client = http_client(httpx2.AsyncClient, url, headers=headers, timeout=None)
+    try:
+        async with asyncio.timeout(_SECONDS), client:
+            response = await client.get(url, params=params)
+    except (TimeoutError, httpx2.HTTPError) as error:
+        unreached = RemoteError("Web search could not be reached in time; check search_url.")
+        raise cause_of(error, url) or unreached from None
+    if response.status_code == 407:
+        raise proxy_login_error()
+    if response.status_code == 429:
+        raise RemoteError("Web search answered 429; it is limiting requests.")
+    if not response.is_success:
+        raise RemoteError(f"Web search answered {response.status_code}; {fix}.")
+    return response.json()
 
 
 def _plain(value: Any, limit: int) -> str:

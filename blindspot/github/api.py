@@ -4,13 +4,14 @@ import os
 import re
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from dataclasses import dataclass
 from typing import Any, BinaryIO
 
 import httpx2
 
 from blindspot.core.errors import BlindspotError
-from blindspot.core.network import NetworkError, blocking_client_for, cause_of
+from blindspot.core.network import NetworkError, cause_of, http_client, proxy_login_error
+from blindspot.core.retry import RemoteError, with_retries
 from blindspot.core.text import one_line, shorten
 
 _LONGEST_WAIT = 15
@@ -18,14 +19,13 @@ _MOST_REDIRECTS = 5
 _JSON = "application/vnd.github+json"
 
 
-class GitHubError(BlindspotError):
-    def __init__(self, message: str, status: int = 0) -> None:
-        super().__init__(message)
-        self.status = status
+@dataclass(eq=False, kw_only=True)
+class GitHubError(RemoteError, BlindspotError):
+    status: int = 0
 
 
 class Api:
-    """The API that the environment names, with its token."""
+    """Sends requests to the API that the environment names, with its token."""
 
     def __init__(self) -> None:
         self._token = os.environ.get("GITHUB_TOKEN", "").strip()
@@ -49,51 +49,23 @@ class Api:
     def graphql(self, query: str, **variables: object) -> Any:
         address = f"{self._api.removesuffix('/v3')}/graphql"  # Enterprise has it beside /api/v3.
         body = {"query": query, "variables": variables}
-        return _parsed(self._request("POST", address, _JSON, json=body))
+        return _parsed(self._send("POST", address, _JSON, json=body))
 
     def download(self, path: str, target: BinaryIO) -> None:
-        # The client drops the token when it is sent on to another host.
-        with (
-            self._client(_JSON, "The commit could not be downloaded; run again.") as client,
-            client.stream("GET", self._api + path, timeout=60, follow_redirects=True) as response,
-        ):
-            if not response.is_success:
-                response.read()
-                raise self._explain(response, _rate_limit_wait(response))
-            target.writelines(response.iter_bytes())
+        self.request("GET", path, target=target, timeout=60)
 
     def request(
         self, method: str, path: str, accept: str = _JSON, **options: Any
     ) -> httpx2.Response:
-        return self._request(method, self._api + path, accept, **options)
+        return with_retries(self._send)(method, self._api + path, accept, **options)
 
-    def _request(self, method: str, address: str, accept: str, **options: Any) -> httpx2.Response:
-        # A write does not wait: its text would be stale by the time that it was sent.
-        for last_try in (method != "GET", True):
-            response = self._send(method, address, accept, **options)
-            if response.is_success:
-                return response
-            wait = _rate_limit_wait(response)
-            if last_try or wait is None or wait > _LONGEST_WAIT:
-                break
-            time.sleep(wait)
-        raise self._explain(response, wait)
+    def _send(
+        self, method: str, url: str, accept: str, target: BinaryIO | None = None, **options: Any
+    ) -> httpx2.Response:
+        """Sends a request and follows its redirects. The body goes to `target`, if there is one.
 
-    def _send(self, method: str, address: str, accept: str, **options: Any) -> httpx2.Response:
-        """A redirected write is repeated as it was, and only on the same host."""
-        failure = "GitHub cannot be reached; check the connection and GITHUB_API_URL."
-        with self._client(accept, failure) as client:
-            response = client.request(method, address, follow_redirects=method == "GET", **options)
-            for _ in range(_MOST_REDIRECTS):
-                moved, was = response.next_request, response.request.url
-                if not moved or (moved.url.scheme, moved.url.netloc) != (was.scheme, was.netloc):
-                    break
-                response = client.request(method, moved.url, **options)
-            return response
-
-    @contextmanager
-    def _client(self, accept: str, failure: str) -> Iterator[httpx2.Client]:
-        """`failure` is what to say of a lost connection, unless its cause is known."""
+        Only a read is followed to another host, and the token is not sent there.
+        """
         headers = {
             "Accept": accept,
             "X-GitHub-Api-Version": "2022-11-28",
@@ -102,20 +74,46 @@ class Api:
         if self._token:
             headers["Authorization"] = f"Bearer {self._token}"
         try:
-            with blocking_client_for(self._api, headers=headers, timeout=30) as client:
-                yield client
+            for _ in range(1 + _MOST_REDIRECTS):
+                with (
+                    http_client(httpx2.Client, url, headers=headers, timeout=30) as client,
+                    client.stream(method, url, **options) as response,
+                ):
+                    if target and response.is_success:
+                        target.writelines(response.iter_bytes())
+                    else:
+                        response.read()
+                if response.is_success:
+                    return response
+                if not response.next_request:
+                    break
+                was, moved = response.url, response.next_request.url
+                if (moved.scheme, moved.netloc) != (was.scheme, was.netloc):
+                    if method != "GET":
+                        break
+                    headers.pop("Authorization", None)
+                url = str(moved)
+                options.pop("params", None)  # The new address has its own query.
         except NetworkError as error:
             raise GitHubError(str(error)) from None
         except (httpx2.HTTPError, httpx2.InvalidURL) as error:
-            raise GitHubError(str(cause_of(error, self._api) or failure)) from None
+            failure = "GitHub cannot be reached; check the connection and GITHUB_API_URL."
+            if target:
+                failure = "The commit could not be downloaded; run again."
+            raise GitHubError(str(cause_of(error, url) or failure)) from None
+        raise self._explain(response)
 
-    def _explain(self, response: httpx2.Response, wait: float | None) -> GitHubError:
-        status = response.status_code
-        if wait is not None:
-            return GitHubError(f"GitHub's rate limit was reached; run again in {wait:.0f} s.")
+    def _explain(self, response: httpx2.Response) -> GitHubError:
+        status, is_read = response.status_code, response.request.method == "GET"
+        if (wait := _rate_limit_wait(response)) is not None:
+            # A write is never retried: its text would be stale by the time that it was sent.
+            message = f"GitHub's rate limit was reached; run again in {wait:.0f} s."
+            return GitHubError(message, retry=is_read and wait <= _LONGEST_WAIT, wait=wait)
         if status == 401:
             message = "GitHub needs a valid token; set GITHUB_TOKEN."
-        elif status in (403, 404) and response.request.method != "GET":
+        elif status == 407:
+            message = str(proxy_login_error())
+        elif status in (403, 404) and not is_read:
             message = (
                 "GITHUB_TOKEN has no permission to write to this pull request; grant it "
                 "`pull-requests: write`. A pull request from a fork always gets a read-only token."
@@ -128,7 +126,7 @@ class Api:
         else:
             said = response.text.replace(self._token, "[token]") if self._token else response.text
             message = f"GitHub answered {status} ({shorten(one_line(said), 160)}); run again later."
-        return GitHubError(message, status)
+        return GitHubError(message, status=status)
 
 
 def _parsed(response: httpx2.Response) -> Any:

@@ -37,8 +37,9 @@ class Place:
 
 @dataclass(frozen=True)
 class Changes:
-    """`before` maps each changed path to the one that it had before. `same` were only moved.
+    """The files that a pull request changes.
 
+    `before` maps each changed path to the one that it had before. `same` were only moved.
     `base` is the base branch as of the last push, and `branch` its name. `unlisted` counts the
     changed files whose names GitHub did not give.
     """
@@ -86,11 +87,11 @@ class PullRequest:
         )
         if unlisted:
             with suppress(GitHubError):
-                return self._completed(listed)
+                return self._with_unlisted_files(listed)
         return listed
 
-    def _completed(self, listed: Changes) -> Changes:
-        """With the files beyond the 3,000 that GitHub lists, found by comparing two trees."""
+    def _with_unlisted_files(self, listed: Changes) -> Changes:
+        """Adds the files beyond the 3,000 that GitHub lists, by comparing two trees."""
         compared = f"{self._repository}/compare/{listed.base}...{listed.head}"
         fork = self._api.get(compared, per_page=1)["merge_base_commit"]["sha"]
         old, new = self.tree(fork), self.tree(listed.head)
@@ -105,7 +106,7 @@ class PullRequest:
         return replace(listed, before=before, same=same, unlisted=0)
 
     def tree(self, commit: str) -> dict[str, Tracked]:
-        """All that a commit or a branch tracks, by path. It raises rather than give a part."""
+        """Returns all that a commit or a branch tracks, by path. Raises rather than give a part."""
         if commit not in self._trees:
             found: dict[str, Tracked] = {}
             waiting = [("", commit)]
@@ -122,7 +123,7 @@ class PullRequest:
         return self._trees[commit]
 
     def _listing(self, name: str) -> tuple[dict[str, Tracked], dict[str, str]]:
-        """A tree's entries and, if GitHub cut the list short, the folders still to be listed."""
+        """Returns a tree's entries and, if GitHub cut the list short, the folders left to list."""
         address = f"{self._repository}/git/trees/{quote(name)}"
         listing, folders = self._api.get(address, recursive=1), {}
         if listing.get("truncated"):
@@ -143,7 +144,7 @@ class PullRequest:
         )
 
     def download(self, commit: str, target: BinaryIO) -> None:
-        """The commit's files, as a tar archive. It lacks those that are marked `export-ignore`."""
+        """Writes the commit's files as a tar archive, less those marked `export-ignore`."""
         self._api.download(f"{self._repository}/tarball/{commit}", target)
 
     def read(self, path: str, commit: str) -> bytes:
@@ -183,7 +184,7 @@ class PullRequest:
         return places
 
     def write(self, place: Place, text: str) -> None:
-        """A comment that is left with no text is deleted."""
+        """Saves the text in its place. A comment that is left with no text is deleted."""
         if not place.path:
             self._api.request("POST", self._comments, json={"body": text})
         elif place.is_comment and not text.strip():
@@ -192,7 +193,7 @@ class PullRequest:
             self._api.request("PATCH", place.path, json={"body": text})
 
     def versions(self, place: Place) -> list[str]:
-        """A text's latest versions, newest first. Despite its name, `diff` is the whole text."""
+        """Returns a text's latest versions, newest first. GitHub's `diff` is the whole text."""
         owner, name = self.name.split("/")
         try:
             if place.is_comment:

@@ -23,13 +23,13 @@ _DEEPEST = 50
 
 
 def read_object(text: str) -> Any:
-    """Raises ValueError."""
+    """Parses one JSON object leniently. Raises ValueError if it cannot."""
     lenient = rapidjson.PM_TRAILING_COMMAS | rapidjson.PM_COMMENTS
     return rapidjson.loads(_STRING.sub(_escaped, text), parse_mode=lenient)
 
 
 def end_of_object(text: str, start: int) -> int:
-    """Where the object that opens at `start` ends. Raises ValueError if it never does."""
+    """Returns where the object that opens at `start` ends, or raises ValueError."""
     for end, still_open in _closings(text, start):
         if not still_open:
             return end
@@ -37,14 +37,14 @@ def end_of_object(text: str, start: int) -> int:
 
 
 def object_so_far(text: str) -> Any:
-    """The first object of a reply that is still arriving, up to its last closing bracket."""
+    """Parses the first object of a reply that is still arriving, up to its last closing bracket."""
     start = text.index("{")
     end, closers = max(_closings(text, start), default=(start + 1, "}"))
     return read_object(text[start:end] + closers)
 
 
 def _closings(text: str, start: int) -> Iterator[tuple[int, str]]:
-    """The place after each closing bracket of one object, and the brackets still needed there."""
+    """Yields the place after each closing bracket of one object, and the brackets still due."""
     closers = ""
     for token in _STRING_OR_BRACKET.finditer(text, start):
         if token[0] in _CLOSERS:
@@ -63,8 +63,9 @@ def _escaped(string: re.Match[str]) -> str:
 
 
 def _keep_backslashes(word: re.Match[str]) -> str:
-    """One backslash that is no escape shows that the `\\t` or `\\n` beside it is none either.
+    """Doubles the backslashes of a word that are not meant as escapes.
 
+    One backslash that is no escape shows that the `\\t` or `\\n` beside it is none either.
     No model means a backspace or a form feed, so `\\b` and `\\f` count as no escape.
     """
     all_escapes = all(escape.lastgroup for escape in _ESCAPE.finditer(word[0]))

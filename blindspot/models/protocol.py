@@ -9,6 +9,7 @@ from pydantic import BaseModel
 from blindspot.core.cache import Cache
 from blindspot.core.errors import BlindspotError
 from blindspot.core.events import Emit, ignore
+from blindspot.core.retry import RemoteError
 
 Reply = TypeVar("Reply", bound=BaseModel)
 
@@ -21,7 +22,7 @@ class FreeText(BaseModel):
 
 @dataclass(frozen=True)
 class Question(Generic[Reply]):
-    """The answer must fit `reply`, which the model describes in its own way.
+    """The messages for a model, and the class that its answer must fit.
 
     `cap` bounds a small model's answer, in tokens. `lines` is the length of a numbered list.
     """
@@ -40,11 +41,11 @@ class Question(Generic[Reply]):
 
 @dataclass(frozen=True)
 class Call:
-    """The terms of one question. Its `seconds` count from `on_start`, when its turn has come.
+    """The deadline and the listeners of one question.
 
-    If it is `soft`, they start again with each request, and whenever the model writes. If it
-    `waits`, a rate limit is waited out. `on_spent` gets the tokens of each request that was sent
-    and not refused, or None for no count.
+    The deadline is `seconds` after `on_start`. A `soft` one starts again with each request, and
+    whenever the model writes. `on_spent` gets the tokens of each request that was sent and not
+    refused, or None if it gave no count.
     """
 
     seconds: float
@@ -55,21 +56,22 @@ class Call:
     on_retry: Callable[[str], None] = lambda reason: None
     on_spent: Callable[[int | None], None] = lambda tokens: None
     soft: bool = False
-    waits: bool = True
+    waits_out_limits: bool = True
 
 
 @dataclass(frozen=True)
 class Answer(Generic[Reply]):
     reply: Reply
     seconds: float
-    temperature: float | None
-    notes: list[str]
+    temperature: float | None = None
+    notes: list[str] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
 class Profile:
-    """`address` and `name` together identify a model. `host` is empty if no server is involved.
+    """What is known of a model before it is called. `address` and `name` together identify it.
 
+    `host` is empty if no server is involved.
     `on_this_machine` with a `host` says only where that server is: it could still be a gateway.
     `effort` is the reasoning effort that it is asked for, if it takes one.
     """
@@ -84,7 +86,7 @@ class Profile:
 
 @dataclass(frozen=True)
 class Download:
-    """In bytes, if known. `fallback_size` is fetched instead where the hub has no ready build."""
+    """A download's size in bytes. `fallback_size` applies where the hub has no ready build."""
 
     size: int | None = None
     fallback_size: int | None = None
@@ -92,7 +94,7 @@ class Download:
 
 @dataclass(frozen=True)
 class Forecast:
-    """`download` is None when nothing has to be fetched first."""
+    """What to expect of a review on one model: its time, a warning, and any download."""
 
     seconds: int | None = None
     caution: str = ""
@@ -106,29 +108,20 @@ class Diagnosis:
     models: list[str] = field(default_factory=list)
 
 
-class CallError(Exception):
-    """A model call failed. The message is safe to show: it never holds the key.
+@dataclass(eq=False, kw_only=True)
+class CallError(RemoteError):
+    """A model call failed.
 
     `lasting` means that any other call would fail too, whatever its draft, and `limited` that a
     rate limit refused it. `clues` is what the endpoint said, if another request might be taken.
     `lost` means that the request was not refused: its answer never came, and may still be billed.
     """
 
-    def __init__(
-        self,
-        message: str,
-        *,
-        retry: bool = False,
-        wait: float | None = None,
-        too_long: bool = False,
-        lasting: bool = False,
-        limited: bool = False,
-        lost: bool = False,
-        clues: str = "",
-    ) -> None:
-        super().__init__(message)
-        self.retry, self.wait, self.too_long = retry, wait, too_long
-        self.lasting, self.limited, self.lost, self.clues = lasting, limited, lost, clues
+    too_long: bool = False
+    lasting: bool = False
+    limited: bool = False
+    lost: bool = False
+    clues: str = ""
 
 
 class NoModel(BlindspotError):
@@ -148,13 +141,13 @@ class Model(Protocol):
     def profile(self) -> Profile: ...
 
     def forecast(self, tokens: int, calls: int, languages: tuple[str, str]) -> Forecast:
-        """For a draft of this size; `languages` are its own and the findings'.
+        """Estimates a review of a draft of this size. `languages` are its own and the findings'.
 
         Raises BlindspotError if the draft is known not to fit.
         """
 
     async def ask(self, question: Question[Reply], call: Call) -> Answer[Reply]:
-        """Raises CallError, or BlindspotError if the model cannot be had at all."""
+        """Asks one question. Raises CallError, or BlindspotError if the model cannot start."""
 
     async def diagnose(self, seconds: float) -> Diagnosis: ...
 
@@ -163,8 +156,9 @@ HELLO = Question([{"role": "user", "content": "Reply with the word OK."}], FreeT
 
 
 async def greet(model: Model, seconds: float) -> Diagnosis:
+    """Asks for one word, to see whether the model answers."""
     try:
-        answer = await model.ask(HELLO, Call(seconds, waits=False))
+        answer = await model.ask(HELLO, Call(seconds, waits_out_limits=False))
     except CallError as error:
         return Diagnosis(False, str(error))
     return Diagnosis(True, " ".join([f"Answers in {answer.seconds:.1f} s.", *answer.notes]))

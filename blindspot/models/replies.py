@@ -5,7 +5,7 @@ import json
 import re
 from contextlib import suppress
 from itertools import islice
-from typing import Any, Literal
+from typing import Any
 
 from pydantic import BaseModel, ValidationError
 
@@ -15,7 +15,6 @@ from blindspot.models.protocol import FreeText, Question, Reply
 
 # Bounds help a small model, and Anthropic bans them.
 _BOUNDS = {"minItems", "maxItems", "minLength", "maxLength", "minimum", "maximum"}
-_DROPPED = {"none": _BOUNDS, "bounds": set[str]()}
 _OBJECT_START = re.compile(r'\{\s*["}]')
 _THOUGHTS_START = re.compile(rf"\s*<(?:{THOUGHT_TAGS})>")
 # Thoughts may come in many blocks, one after another.
@@ -23,11 +22,11 @@ _THOUGHTS_END = re.compile(rf"</(?:{THOUGHT_TAGS})>(?!{_THOUGHTS_START.pattern})
 
 
 class BadReply(ValueError):
-    """The message says what was wrong, in words that can go back to the model."""
+    """A reply cannot be used. The message says why, in words that can go back to the model."""
 
 
 def parse_reply(text: str, reply: type[Reply]) -> Reply:
-    """Take the first object that fits, whatever stands before or after it."""
+    """Returns the first JSON object that fits `reply`, whatever stands before or after it."""
     if not text.strip():
         raise BadReply("the reply was empty")
     if starts_with_thoughts(text) and not _THOUGHTS_END.search(text):
@@ -52,7 +51,7 @@ def parse_reply(text: str, reply: type[Reply]) -> Reply:
 
 
 def reply_so_far(text: str) -> dict[str, Any]:
-    """What can be read of a reply that is still arriving, which may be nothing."""
+    """Returns what can be read of a reply that is still arriving, which may be nothing."""
     with suppress(ValueError):
         return dict(object_so_far(text))
     return {}
@@ -78,12 +77,12 @@ def _validate(value: object, reply: type[Reply]) -> Reply:
 
 
 @functools.lru_cache(maxsize=128)
-def reply_schema(
-    reply: type[BaseModel], hints: Literal["none", "bounds"] = "none"
-) -> dict[str, Any]:
-    """The strict subset of JSON Schema that hosted models take."""
+def reply_schema(reply: type[BaseModel], *, bounds: bool = False) -> dict[str, Any]:
+    """Returns a reply's JSON Schema, in the strict subset that hosted models accept."""
     whole = reply.model_json_schema()
-    dropped = {"title", "default", "description", "$defs"} | _DROPPED[hints]
+    dropped = {"title", "default", "description", "$defs"}
+    if not bounds:
+        dropped |= _BOUNDS
 
     def strict(schema: dict[str, Any]) -> dict[str, Any]:
         if "$ref" in schema:

@@ -15,7 +15,6 @@ from blindspot.models.choice import models_for, usual_deadline
 from blindspot.models.protocol import Download, Forecast, Model
 
 _RUN_SECONDS = 15 * 60
-_NOTES = ["Only an endpoint takes reasoning_effort, so none was set."]
 REPOSITORY_SKIPPED = (
     "The repository is not read, because a small model cannot check a draft against code. "
     "To have it checked, give the Fact-checker a larger model."
@@ -53,21 +52,24 @@ class Plan:
         }
 
     def timeout(self, node: NodeName) -> float | None:
-        """The deadline that the user set. Unlike ours, it also stops a reply that is arriving."""
+        """Returns the hard deadline that the user set for a node, if any."""
         return self.settings.nodes.get(node, NodeSettings()).timeout or self.settings.timeout
 
     def deadline(self, node: NodeName) -> float:
+        """Returns a node's deadline in seconds: the user's, or else a soft one of our own."""
         usual = usual_deadline(self.models[node])
         return self.timeout(node) or max(usual, 3 * (self.forecasts[node].seconds or 0))
 
     def notes(self, node: NodeName) -> list[str]:
         own = self.settings.nodes.get(node, NodeSettings())
         wanted = own.reasoning_effort or self.settings.reasoning_effort
-        return _NOTES if wanted and not self.models[node].profile.effort else []
+        if wanted and not self.models[node].profile.effort:
+            return ["Only an endpoint takes reasoning_effort, so none was set."]
+        return []
 
     @property
     def run_deadline(self) -> float:
-        """Time for each call in turn: the nodes, the comparison, and the Fact-checker's others."""
+        """The review's limit in seconds, which by default lets every call use its deadline."""
         seconds = sum(map(self.deadline, self.models)) + self.deadline("judge")
         if self.checkout:
             seconds += 4 * self.deadline("fact_checker")
@@ -75,7 +77,7 @@ class Plan:
 
 
 def check_settings(settings: Settings) -> dict[NodeName, Model]:
-    """The nodes that will run, each with its model. Raises if a setting cannot work."""
+    """Returns the nodes that will run, each with its model. Raises if a setting cannot work."""
     has_archives = bool(settings.precedents or settings.search)
     optional = {
         "adjacent_domain": has_archives if settings.adjacent is None else settings.adjacent,
@@ -108,7 +110,7 @@ def skips_repository(settings: Settings, models: dict[NodeName, Model]) -> bool:
 def make_plan(
     draft: Draft, settings: Settings, path: str = "", checkout: Checkout | None = None
 ) -> Plan:
-    """Raises for a draft that cannot be reviewed.
+    """Plans the review of a draft. Raises if it cannot be reviewed.
 
     `path` is its file, if it has one. A `checkout` stands in for the repository in the settings.
     """

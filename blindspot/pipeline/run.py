@@ -51,8 +51,9 @@ class Run:
         *,
         numbers: bool = True,
     ) -> Question[Reply]:
-        """The draft comes first, always in the same words, so that a server reads it once.
+        """Builds a question about the draft from a prompt file.
 
+        The draft comes first, always in the same words, so that a server reads it once.
         `before` is material for the task, and `after` is appended to its prompt. Passages
         have `numbers` for a model to point at.
         """
@@ -83,7 +84,7 @@ class Run:
         shown: bool = True,
         on_text: Callable[[str], None] = lambda text: None,
     ) -> Outcome[Reply]:
-        """A failure of the model is an outcome, not an exception.
+        """Asks a node's model, or the cache. A failed call is an outcome, not an exception.
 
         Unless it is `shown`, it only borrows the node's model, and is no part of the graph.
         """
@@ -102,14 +103,14 @@ class Run:
         return outcome
 
     async def answer(self, question: Question[Reply], node: NodeName = "judge") -> Reply:
-        """For a question outside the graph, whose failure leaves nothing to go on with."""
+        """Asks a question outside the graph, and raises if the model gives no reply."""
         outcome = await self.ask(node, question, shown=False)
         if outcome.reply is None:
             raise BlindspotError(f"The model gave no answer. {outcome.result.error}")
         return outcome.reply
 
     async def raised_beside(self, critic: CriticName) -> list[Finding]:
-        """Waits for the other critics, whose own deadlines bound the wait."""
+        """Waits for the other critics and returns their findings. Their deadlines bound it."""
         return [f for name, found in self.raised.items() if name != critic for f in await found]
 
     def finish(self, node: NodeName, result: NodeResult) -> None:
@@ -147,8 +148,11 @@ class Run:
 
         def spent(count: int | None) -> None:
             nonlocal tokens
-            tokens += count or 0
-            self.usage += Usage(tokens=count or 0, uncounted=count is None)
+            if count is None:
+                self.usage += Usage(uncounted=1)
+            else:
+                tokens += count
+                self.usage += Usage(tokens=count)
 
         def failed(message: str, too_long: bool = False, lasting: bool = False) -> Outcome[Reply]:
             result = NodeResult(

@@ -16,20 +16,20 @@ _MODEL_FLAGS = ("-m", "--model")
 _NAMING_FLAGS = (*_MODEL_FLAGS, "--provider", "--backend")
 
 
-def guarded(own: Preset) -> Preset:
-    """The preset of the client that a command line runs, or `own` if it runs none.
+def preset_for(own: Preset) -> Preset:
+    """Returns the preset of the client that a command line runs, or `own` if it runs none.
 
     Raises if the line holds more than the preset can stand in for: a wrapper or another flag could
     undo a guard.
     """
-    if client := _named(own.program) or _linked(own):
+    if client := _client_named(own.program) or _client_linked(own):
         return replace(client, program=own.program, model=_model_in(own.arguments, client))
-    if client := _wrapped(own):
+    if client := _client_wrapped(own):
         raise _refusal(client)
     return own
 
 
-def _named(path: str) -> Preset | None:
+def _client_named(path: str) -> Preset | None:
     path = path.replace("\\", "/").lower()
     for client in PRESETS.values():
         names = "|".join([client.program, *client.also_named])
@@ -38,20 +38,21 @@ def _named(path: str) -> Preset | None:
     return None
 
 
-def _linked(own: Preset) -> Preset | None:
-    """The client behind a link of another name."""
+def _client_linked(own: Preset) -> Preset | None:
+    """Returns the client that the program is a link to, if it is one."""
     with suppress(BlindspotError):  # A missing program is reported when it is asked.
-        return _named(str(locate(own, []).resolve()))
+        return _client_named(str(locate(own, []).resolve()))
     return None
 
 
-def _wrapped(own: Preset) -> Preset | None:
+def _client_wrapped(own: Preset) -> Preset | None:
+    """Returns the client that the line starts through another program, such as `npx`."""
     words = _BETWEEN_COMMANDS.split(" ".join([own.program, *own.arguments]))
     runs_modules = any(re.search(r"(?:^|[/\\])(?:python[\d.]*|py)(?:\.exe)?$", w) for w in words)
     for before, word in pairwise(["", *words]):
         is_module = runs_modules and before == "-m" and word == "llm"
         only_names = before in _NAMING_FLAGS or word.partition("=")[0] in _NAMING_FLAGS
-        if (is_module or not only_names) and (client := _named(word)):
+        if (is_module or not only_names) and (client := _client_named(word)):
             return client
     return None
 

@@ -1,4 +1,4 @@
-"""From what a command printed to a message that names the cause and the fix."""
+"""Turning what a failed command printed into a message that names the cause and the fix."""
 
 import os
 import re
@@ -11,6 +11,7 @@ _LAST_CHARACTERS = 6000
 _STACK_FRAME = re.compile(r'\s+(?:at |File ")')
 _SECRET_NAME = re.compile("KEY|TOKEN|SECRET|PASSWORD")
 _KEY = re.compile(r"\b(?:sk-|AIza|eyJ)[\w.*-]{8,}")
+_NO_MODEL = re.compile(r"(unknown|invalid) model|model.{0,80}not (found|exist|supported)", re.I)
 # The first that matches decides.
 _CAUSES = {
     "too_long": r"(?:prompt|input) is too long|context[ _](?:window|length)|input token count",
@@ -22,29 +23,40 @@ _CAUSES = {
     r"|no key found|(?:invalid|incorrect|missing).api.key|api key not valid|\b401\b",
     "version": r"unknown (?:option|argument|configuration field|feature)|unexpected argument"
     r"|no such option|failed to parse model_catalog",
-    "passing": r"overloaded|high demand|connection reset|econnreset|\b(?:50[0234]|529)\b",
+    "overloaded": r"overloaded|high demand|connection reset|econnreset|\b(?:50[0234]|529)\b",
 }
 
 
 def known_failure(client: Preset, printed: str) -> CallError | None:
+    """Returns the error whose cause the last printed lines name, if they name one."""
     lines = _last_lines(printed)
     for cause, pattern in _CAUSES.items():
         if said := next((line for line in lines[::-1] if re.search(pattern, line, re.I)), None):
             message = f"{client.label} {_advice(cause, client)} It said: {excerpt(said)}"
-            return CallError(message, retry=cause == "passing", too_long=cause == "too_long")
+            return CallError(
+                message,
+                retry=cause == "overloaded",
+                too_long=cause == "too_long",
+                lasting=cause in ("quota", "login", "version"),
+            )
     return None
 
 
-def failure(client: Preset, status: int, printed: str) -> CallError:
-    said = excerpt(" ".join(_last_lines(printed)[-3:]))
-    return known_failure(client, printed) or CallError(
+def failure(client: Preset, status: int, errors: str, output: str = "") -> CallError:
+    """Returns the error for a command that exited with a status other than 0."""
+    printed = f"{errors}\n{output}"
+    message = (
         f"{client.label} failed with exit status {status}; check that it works in a terminal, "
-        f"and that it has the model.{f' It said: {said}' if said else ''}"
+        "and that it has the model."
     )
+    if said := excerpt(" ".join(_last_lines(printed)[-3:])):
+        message += f" It said: {said}"
+    has_no_model = bool(_NO_MODEL.search(errors[-2000:]))
+    return known_failure(client, printed) or CallError(message, lasting=has_no_model)
 
 
 def excerpt(text: str) -> str:
-    """Safe to show: short, on one line, and with no key."""
+    """Shortens printed text to one line with no key in it, which is safe to show."""
     for name, value in os.environ.items():
         if _SECRET_NAME.search(name) and len(value) >= 8:
             text = text.replace(value, "[key]")
@@ -58,7 +70,7 @@ def _advice(cause: str, client: Preset) -> str:
         "quota": "is out of quota; wait until its limit resets, or choose another model.",
         "login": f"is not logged in; {client.login}.",
         "version": f"refuses an option; {update if client.tried else 'correct the command'}.",
-        "passing": "got no answer from its provider; try again later.",
+        "overloaded": "got no answer from its provider; try again later.",
     }[cause]
 
 

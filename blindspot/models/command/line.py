@@ -8,7 +8,7 @@ from pathlib import PureWindowsPath
 
 from blindspot.core.errors import BlindspotError
 from blindspot.core.settings import Settings
-from blindspot.models.command.clients import guarded
+from blindspot.models.command.clients import preset_for
 from blindspot.models.command.presets import PRESETS, Preset
 from blindspot.models.command.program import WINDOWS
 from blindspot.models.endpoint.address import PROVIDERS
@@ -20,7 +20,10 @@ _MODEL_NAME = re.compile(r"\w[\w.:/@+\[\]-]*", re.ASCII)
 
 @dataclass(frozen=True)
 class Command:
-    """A person's own command line is a preset too, which turns nothing off."""
+    """What to run. `withheld` names the environment variables that the program must not see.
+
+    A person's own command line gets a `client` too: a nameless preset that turns nothing off.
+    """
 
     setting: str = field(repr=False)
     model: str
@@ -50,7 +53,7 @@ class Command:
 
 def command_for(settings: Settings, model: str | None) -> Command:
     setting = (settings.command or "").strip()
-    client = PRESETS.get(setting) or _own(setting)
+    client = PRESETS.get(setting) or _parse_line(setting)
     model = (model or client.model).strip()
     if model and client.model_flag and not _MODEL_NAME.fullmatch(model):
         raise BlindspotError(
@@ -62,7 +65,7 @@ def command_for(settings: Settings, model: str | None) -> Command:
     return Command(setting, model, client, frozenset((_OUR_KEYS | _PROVIDER_KEYS | named) - needed))
 
 
-def _own(line: str) -> Preset:
+def _parse_line(line: str) -> Preset:
     words = shlex.shlex(line, posix=True)
     words.whitespace_split, words.commenters = True, ""
     if WINDOWS:
@@ -78,7 +81,7 @@ def _own(line: str) -> Preset:
             f"write a command line, or one of {', '.join(PRESETS)}."
         )
     # First, since a script, as advised below, would run a known client without its guards.
-    client = guarded(Preset(PureWindowsPath(program).name, program, arguments=arguments))
+    client = preset_for(Preset(PureWindowsPath(program).name, program, arguments=arguments))
     if re.match(r"\w+=", program) or {"|", "||", "&&", ";", ">", "<"} & {*arguments}:
         raise BlindspotError(
             "The command runs with no shell, so it cannot hold a pipe, a redirection or "

@@ -1,11 +1,7 @@
-"""A command as a Model: each question with its retries, under one deadline."""
+"""A command as a Model."""
 
 import asyncio
-import re
 import threading
-import time
-from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -13,9 +9,10 @@ from blindspot.core.errors import BlindspotError
 from blindspot.core.text import digest
 from blindspot.models.command.failures import excerpt, failure, known_failure
 from blindspot.models.command.line import Command
-from blindspot.models.command.process import OUTPUT_LIMIT, run
+from blindspot.models.command.process import OUTPUT_LIMIT, CommandRun
 from blindspot.models.command.program import locate
-from blindspot.models.command.prompt import own_words, prompt_for
+from blindspot.models.command.prompt import clean_output, prompt_for
+from blindspot.models.exchange import Exchange
 from blindspot.models.protocol import (
     Answer,
     Call,
@@ -29,13 +26,10 @@ from blindspot.models.protocol import (
 )
 from blindspot.models.replies import BadReply, parse_reply
 
-_RETRIES = 3
-_FIRST_WAIT = 0.5
 # Longer text is the model's own, which may well speak of quotas and logins.
 _LONGEST_NOTICE = 300
-_NO_MODEL = re.compile(r"(unknown|invalid) model|model.{0,80}not (found|exist|supported)", re.I)
 # For the whole process: each review in the dashboard has its own thread and event loop.
-_places = threading.Semaphore(4)
+_slots = threading.Semaphore(4)
 
 
 @dataclass(frozen=True)
@@ -57,11 +51,12 @@ class CommandModel:
 
     async def ask(self, question: Question[Reply], call: Call) -> Answer[Reply]:
         program = locate(self.command.client, self.command.arguments)
-        async with _place():
-            call.on_start()
-            started = time.monotonic()
-            reply = await self._with_retries(program, question, call)
-        return Answer(reply, round(time.monotonic() - started, 2), None, [])
+        while not _slots.acquire(blocking=False):
+            await asyncio.sleep(0.05)
+        try:
+            return await CommandExchange(program, self.command, call).ask(question)
+        finally:
+            _slots.release()
 
     async def diagnose(self, seconds: float) -> Diagnosis:
         try:
@@ -78,92 +73,47 @@ class CommandModel:
             return "The model setting reaches only a preset; name the model in your command line."
         return ""
 
-    async def _with_retries(self, program: Path, question: Question[Reply], call: Call) -> Reply:
-        label, ends = self.command.client.label, time.monotonic() + call.seconds
-        asked, attempt = question, 0
-        while True:
-            try:
-                return await self._once(program, asked, call, ends - time.monotonic())
-            except BadReply as problem:
-                wait, error = 0.0, CallError(f"{label} gave no usable reply: {problem}")
-                asked = question.ending_with(
-                    f"\n\nYour last reply could not be used: {problem.__cause__}."
-                )
-            except CallError as failed:
-                if not failed.retry:
-                    raise
-                wait, error = _FIRST_WAIT * 2**attempt, failed
-            if call.soft:
-                ends = time.monotonic() + wait + call.seconds
-            if attempt == _RETRIES or time.monotonic() + wait >= ends:
-                raise error
-            attempt += 1
-            call.on_retry(str(error))
-            await asyncio.sleep(wait)
 
-    async def _once(
-        self, program: Path, question: Question[Reply], call: Call, seconds: float
-    ) -> Reply:
-        own, client = self.command, self.command.client
+class CommandExchange(Exchange):
+    def __init__(self, program: Path, command: Command, call: Call) -> None:
+        super().__init__(command.client.label, call)
+        self._program, self._command = program, command
+
+    async def attempt(self, question: Question[Reply]) -> Reply:
+        client, run = self._command.client, CommandRun(self._program, self._command)
         prompt = prompt_for(question, client.mentions)
-        words = [str(program), *own.arguments]
         try:
-            ending = await run(words, prompt, own, seconds)
+            status = await run.run(prompt)
         except asyncio.CancelledError:
-            call.on_spent(None)
+            self.call.on_spent(None)
+            errors = clean_output(run.errors, prompt, client.mentions)
+            self.last_error = known_failure(client, errors) or self.last_error
             raise
         except OSError as error:
             raise BlindspotError(
                 f"{client.label} could not be started ({error.strerror}); check that it runs in "
                 "a terminal, and that the temporary folder has room."
             ) from None
-        if ending.flooded or not ending.status:
-            call.on_spent(None)
-        if ending.flooded:
+        output = clean_output(run.output, prompt, client.mentions)
+        errors = clean_output(run.errors, prompt, client.mentions)
+        if status:
+            fault = failure(client, status, errors, output)
+            if not (fault.lasting or fault.retry or fault.too_long):
+                self.call.on_spent(None)  # Nothing says that the provider refused it.
+            raise fault
+        self.call.on_spent(None)
+        if status is None:
             raise CallError(
                 f"{client.label} printed more than {OUTPUT_LIMIT // 2**20} MB and was stopped; "
                 "make it print only the reply."
             )
-        output = own_words(ending.output, prompt, client.mentions)
-        errors = own_words(ending.errors, prompt, client.mentions)
-        if ending.status is None:
-            earlier = known_failure(client, errors)
-            raise CallError(
-                f"{client.label} did not answer within the deadline of {call.seconds:g} s; raise "
-                f"it with --timeout or in Settings.{f' Before that: {earlier}' if earlier else ''}"
-            )
-        if ending.status:
-            printed = f"{errors}\n{output}"
-            fault = failure(client, ending.status, printed)
-            explained = known_failure(client, printed) or _NO_MODEL.search(errors[-2000:])
-            if explained:
-                raise _lasting(fault)
-            call.on_spent(None)  # Its own time limit, perhaps: nothing says that it was refused.
-            raise fault
         try:
             reply = parse_reply(output, question.reply)
         except BadReply as problem:
             notice = output.strip() or errors[-_LONGEST_NOTICE:]
             is_notice = len(notice) <= _LONGEST_NOTICE and "{" not in notice
             if is_notice and (known := known_failure(client, notice)):
-                raise _lasting(known) from None
-            began = f" It printed: {excerpt(output)}" if output.strip() else ""
-            raise BadReply(f"{problem}; run again or choose another model.{began}") from problem
-        call.on_text(output)
+                raise known from None
+            raise self.reject(problem, excerpt(output)) from None
+        self.call.on_text(output)
         return reply
-
-
-def _lasting(error: CallError) -> CallError:
-    """A login, a quota, an option or a model is the same for every draft."""
-    error.lasting = not (error.retry or error.too_long)
-    return error
-
-
-@asynccontextmanager
-async def _place() -> AsyncIterator[None]:
-    while not _places.acquire(blocking=False):
-        await asyncio.sleep(0.05)
-    try:
-        yield
-    finally:
-        _places.release()

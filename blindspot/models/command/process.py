@@ -1,19 +1,16 @@
-"""One run of a program in a folder of its own, which leaves no process behind.
+"""Running a program once, in a folder of its own, so that it leaves no process behind.
 
-Its streams are nameless files, and it is polled. So it works on every kind of event loop, and a
+Its streams are temporary files, and it is polled. So it works on every kind of event loop, and a
 child that keeps a stream open holds nothing up.
 """
 
 import asyncio
 import atexit
 import os
-import signal
 import subprocess
 import sys
 import tempfile
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager, suppress
-from dataclasses import dataclass
+from contextlib import ExitStack, suppress
 from itertools import count
 from pathlib import Path
 from typing import IO
@@ -25,68 +22,66 @@ from blindspot.models.command.transcripts import remove_transcripts
 
 OUTPUT_LIMIT = 8 * 2**20
 _POLL_SECONDS = 0.02
-_POLLS_PER_CENSUS = 25
+_POLLS_PER_SCAN = 25
+_pending_cleanups: set[ExitStack] = set()
 
 
-@dataclass(frozen=True)
-class Ending:
-    """`status` is None if the program was stopped: for printing too much, or else for time."""
+class CommandRun:
+    """One run. `output` and `errors` hold what it printed, even if it was cancelled."""
 
-    status: int | None
-    output: str
-    errors: str
-    flooded: bool
-
-
-class _Family:
-    """A process and its descendants, remembered so that orphans are still found."""
-
-    def __init__(self, process: "subprocess.Popen[bytes]") -> None:
-        self._process = process
+    def __init__(self, program: Path, command: Command) -> None:
+        self._program, self._command = program, command
         self._descendants: set[psutil.Process] = set()
+        self.output = self.errors = ""
 
-    def census(self) -> None:
-        if self._process.poll() is None:
-            with suppress(psutil.Error):
-                self._descendants |= {*psutil.Process(self._process.pid).children(recursive=True)}
+    async def run(self, prompt: str) -> int | None:
+        """Returns the exit status, or None if it printed too much and was stopped.
 
-    def kill(self) -> None:
-        self.census()
-        if sys.platform != "win32":
-            with suppress(OSError):
-                os.killpg(self._process.pid, signal.SIGKILL)
-        self._process.kill()
-        for descendant in self._descendants:
-            with suppress(psutil.Error):
-                descendant.kill()
-        self._process.wait()
+        Raises OSError if the program cannot start.
+        """
+        with (
+            tempfile.TemporaryFile() as given,
+            tempfile.TemporaryFile() as output,
+            tempfile.TemporaryFile() as errors,
+        ):
+            given.write(prompt.encode("utf-8", "replace"))
+            given.seek(0)
+            _pending_cleanups.add(cleanup := ExitStack())
+            try:
+                process = self._start(cleanup, given, output, errors)
+                for poll in count(1):
+                    status = process.poll()
+                    if max(os.fstat(f.fileno()).st_size for f in (output, errors)) > OUTPUT_LIMIT:
+                        break
+                    if status is not None:
+                        return status
+                    if poll % _POLLS_PER_SCAN == 0:
+                        self._note_descendants(process)
+                    await asyncio.sleep(_POLL_SECONDS)
+                return None
+            finally:
+                cleanup.close()
+                _pending_cleanups.discard(cleanup)
+                self.output, self.errors = _read(output), _read(errors)
 
-
-# What undoes each run that is under way.
-_living: set[ExitStack] = set()
-
-
-async def run(words: list[str], text: str, command: Command, seconds: float) -> Ending:
-    """Raises OSError if the program cannot start."""
-    now = asyncio.get_running_loop().time
-    deadline = now() + seconds
-    with (
-        _undone_at_exit() as undo,
-        tempfile.TemporaryFile() as given,
-        tempfile.TemporaryFile() as output,
-        tempfile.TemporaryFile() as errors,
-    ):
-        client = command.client
+    def _start(
+        self, cleanup: ExitStack, given: IO[bytes], output: IO[bytes], errors: IO[bytes]
+    ) -> "subprocess.Popen[bytes]":
+        command, client = self._command, self._command.client
         if client.transcripts:
-            undo.callback(remove_transcripts, client.transcripts, client.home_variable)
-        folder = undo.enter_context(_folder(command.files))
+            cleanup.callback(remove_transcripts, client.transcripts, client.home_variable)
+        # The working folder lies inside a private one, so that a preset's files can lie beside it.
+        private = tempfile.TemporaryDirectory(prefix="blindspot-", ignore_cleanup_errors=True)
+        folder = Path(cleanup.enter_context(private), "blindspot-review")
+        folder.mkdir()
+        for name, text in command.files.items():
+            (folder / name).parent.mkdir(exist_ok=True)
+            (folder / name).write_text(text, "utf-8")
         environment = command.environment | {"PWD": str(folder)}
         if client.transcripts:  # Its report of an error, in the temporary folder, holds the prompt.
-            environment |= dict.fromkeys(("TMPDIR", "TEMP", "TMP"), str(folder.parent))
-        given.write(text.encode("utf-8", "replace"))
-        given.seek(0)
+            environment |= dict.fromkeys(("TMPDIR", "TEMP", "TMP"), private.name)
         process = subprocess.Popen(
-            words,
+            [str(self._program), *command.arguments],
             stdin=given,
             stdout=output,
             stderr=errors,
@@ -94,44 +89,33 @@ async def run(words: list[str], text: str, command: Command, seconds: float) -> 
             env=environment,
             start_new_session=True,
         )
-        family = _Family(process)
-        undo.callback(family.kill)
-        for poll in count(1):
-            status = process.poll()
-            flooded = max(_size(output), _size(errors)) > OUTPUT_LIMIT
-            if status is not None or flooded or now() >= deadline:
-                break
-            if poll % _POLLS_PER_CENSUS == 0:
-                family.census()
-            await asyncio.sleep(_POLL_SECONDS)
-        undo.close()
-        return Ending(status, _read(output), _read(errors), flooded)
+        cleanup.callback(self._kill, process)
+        if sys.platform != "win32":
+            cleanup.enter_context(_start_watchdog(process.pid))
+        cleanup.callback(self._note_descendants, process)  # Cleanups run last to first.
+        return process
+
+    def _note_descendants(self, process: "subprocess.Popen[bytes]") -> None:
+        """Remembers the program's descendants, which cannot be found once their parent is gone."""
+        if process.poll() is None:
+            with suppress(psutil.Error):
+                self._descendants.update(psutil.Process(process.pid).children(recursive=True))
+
+    def _kill(self, process: "subprocess.Popen[bytes]") -> None:
+        process.kill()
+        for descendant in self._descendants:
+            with suppress(psutil.Error):
+                descendant.kill()
+        process.wait()
 
 
-@contextmanager
-def _undone_at_exit() -> Iterator[ExitStack]:
-    _living.add(undo := ExitStack())
-    try:
-        with undo:
-            yield undo
-    finally:
-        _living.discard(undo)
+def _start_watchdog(group: int) -> "subprocess.Popen[bytes]":
+    """Starts a shell that kills a process group when its input closes.
 
-
-@contextmanager
-def _folder(files: dict[str, str]) -> Iterator[Path]:
-    """Inside a private one, so that a preset's files can lie beside it."""
-    with tempfile.TemporaryDirectory(prefix="blindspot-", ignore_cleanup_errors=True) as outer:
-        folder = Path(outer, "blindspot-review")
-        folder.mkdir()
-        for name, text in files.items():
-            (folder / name).parent.mkdir(exist_ok=True)
-            (folder / name).write_text(text, "utf-8")
-        yield folder
-
-
-def _size(stream: IO[bytes]) -> int:
-    return os.fstat(stream.fileno()).st_size
+    We close it when the run ends, and the system closes it if Blindspot is killed.
+    """
+    script = f"read -r line; kill -s KILL -- -{group} 2>/dev/null"
+    return subprocess.Popen(script, shell=True, stdin=subprocess.PIPE, start_new_session=True)
 
 
 def _read(stream: IO[bytes]) -> str:
@@ -140,7 +124,7 @@ def _read(stream: IO[bytes]) -> str:
 
 
 @atexit.register
-def _undo_all() -> None:
-    """The dashboard's reviews run in daemon threads, which end without unwinding."""
-    for undo in list(_living):
-        undo.close()
+def _clean_up_all() -> None:
+    """Ends the runs of daemon threads, such as the dashboard's, which exit without unwinding."""
+    for cleanup in list(_pending_cleanups):
+        cleanup.close()

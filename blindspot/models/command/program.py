@@ -12,7 +12,7 @@ _READ_BY_CMD = re.compile(r'[&|<>^%!"\r\n]')
 
 
 def locate(client: Preset, arguments: list[str]) -> Path:
-    """The full path. Unlike `shutil.which`, it never looks in the current folder unasked."""
+    """Returns the program's full path. Unlike `shutil.which`, it skips the current folder."""
     name = os.path.expanduser(client.program)  # noqa: PTH111  (Path's own raises for an unknown user)
     if os.path.dirname(name):  # noqa: PTH120  (Path drops a leading "./")
         places = [Path(name).absolute()]

@@ -1,4 +1,4 @@
-"""The text that a command is given, and the way back from what it prints."""
+"""Writing the prompt that a command is given, and cleaning what it prints."""
 
 import re
 
@@ -10,7 +10,7 @@ _TERMINAL_CODES = re.compile(r"\x1b(?:\[[0-9;?]*[A-Za-z]|\][^\x07\x1b]*(?:\x07|\
 
 
 def prompt_for(question: Question[Reply], mentions: str) -> str:
-    """It starts with a role, so never with a slash command, and it ends with the schema."""
+    """Writes a question as one text. It starts with a role, so never with a slash command."""
     messages = with_schema(question).messages
     text = "\n\n".join(f"[{message['role']}]\n{message['content']}" for message in messages)
     for sign in mentions:
@@ -18,8 +18,8 @@ def prompt_for(question: Question[Reply], mentions: str) -> str:
     return text.replace("\r\n", "\n")
 
 
-def own_words(printed: str, prompt: str, mentions: str) -> str:
-    """Without colours or an echo of the prompt, whose draft must not pass for a reply or error."""
+def clean_output(printed: str, prompt: str, mentions: str) -> str:
+    """Removes colours, and any echo of the prompt, which could pass for a reply or an error."""
     text = _TERMINAL_CODES.sub("", printed.replace(prompt, ""))
     for sign in mentions:
         text = re.sub(rf"{_LOOK_ALIKES[sign]}|(?i:\\u{ord(_LOOK_ALIKES[sign]):x})", sign, text)

@@ -10,8 +10,9 @@ from blindspot.core.errors import BlindspotError
 
 @dataclass(frozen=True)
 class LocalModel:
-    """`name` is a hub repository or a path. `gguf` is the repository and file of a ready build.
+    """A model that can run on this machine.
 
+    `name` is a hub repository or a path. `gguf` is the repository and file of a ready build.
     `languages` are those that its publisher lists, in the terms of `Draft.language`. `size` is the
     download in bytes, and `fallback_size` that of the safetensors, taken if `gguf` is not served.
     """
@@ -25,7 +26,7 @@ class LocalModel:
     fallback_size: int | None = None
 
     def lists(self, languages: Collection[str]) -> bool:
-        """A model that we do not know gets the benefit of the doubt."""
+        """Returns True if the publisher lists all these languages, or we do not know the model."""
         return self.languages is None or set(languages) <= set(self.languages)
 
 

@@ -10,7 +10,8 @@ from blindspot.models.embedded.catalogue import LocalModel, local_model
 from blindspot.models.embedded.server import Turn
 from blindspot.models.embedded.weights import is_on_disk, was_converted, weights_path
 from blindspot.models.endpoint.address import EMBEDDED, Endpoint, Provider
-from blindspot.models.endpoint.model import Exchange
+from blindspot.models.endpoint.model import EndpointExchange
+from blindspot.models.endpoint.request import Request
 from blindspot.models.protocol import (
     Answer,
     Call,
@@ -58,7 +59,8 @@ class EmbeddedModel:
             )
         # On two slow cores a 3B model reads 18 tokens a second and writes 6; both slow with length.
         read, written = tokens + calls * _USUAL_READ, calls * _USUAL_WRITTEN
-        written *= 2 if languages[1] == "ja" else 1
+        if languages[1] == "ja":
+            written *= 2
         seconds = round((read / 18 + written / 6) * (1 + read / 12000) * model.billions / 3) + 5
         download = None if is_on_disk(model) else Download(model.size, model.fallback_size)
         if model.lists(languages):
@@ -78,12 +80,16 @@ class EmbeddedModel:
         # Room for the prompt even where the estimate of its length is well short.
         room = round(sum(estimate_tokens(m["content"]) for m in question.messages) * 1.4)
         async with self.turn.server(self.weights, room + question.cap, call) as server:
-            llama_cpp = Provider(cap="max_tokens", body=_BODY | _list_of(question.lines), ours=True)
+            body = _BODY | _list_grammar(question.lines)
+            llama_cpp = Provider(cap="max_tokens", body=body, embedded=True)
             endpoint = Endpoint(
                 self.weights.name, server.base_url, server.key, self.small, llama_cpp
             )
-            answer = await Exchange(endpoint, call).ask(question)
-        return replace(answer, notes=answer.notes + [_CONVERTED] * was_converted(self.weights))
+            request = Request(endpoint, question.cap, known=set())
+            answer = await EndpointExchange(request, call, unanswered=set()).ask(question)
+        if was_converted(self.weights):
+            return replace(answer, notes=[*answer.notes, _CONVERTED])
+        return answer
 
     async def diagnose(self, seconds: float) -> Diagnosis:
         try:
@@ -103,8 +109,8 @@ def _check_installed() -> None:
         )
 
 
-def _list_of(lines: int) -> dict[str, str | float]:
-    """Held to the list's outline, the model names each line, and writes no preface or remark."""
+def _list_grammar(lines: int) -> dict[str, str | float]:
+    """Returns the options that hold a reply to a numbered list, with no preface or remark."""
     if not lines:
         return {}
     outline = " gap ".join(f'"{number}. " line' for number in range(1, lines + 1))

@@ -61,17 +61,18 @@ class Turn:
     @asynccontextmanager
     async def server(self, model: LocalModel, tokens: int, call: Call) -> AsyncIterator[_Server]:
         async with self._calls:
-            while not self._hold(_START_SECONDS):
+            while not self._take_lease(_START_SECONDS):
                 await asyncio.sleep(0.2)
             try:
                 server = await _in_thread(lambda progress: _ensure(model, tokens, progress), call)
-                while not self._hold(call.seconds):  # A long download outlasts its lease.
+                while not self._take_lease(call.seconds):  # A long download outlasts its lease.
                     await asyncio.sleep(0.2)
                 yield server
             finally:
-                self._hold(_BETWEEN_CALLS)
+                self._take_lease(_BETWEEN_CALLS)
 
-    def _hold(self, seconds: float) -> bool:
+    def _take_lease(self, seconds: float) -> bool:
+        """Takes or renews the lease. Returns False while another review holds it."""
         global _lease
         with _leasing:
             owner, until = _lease
@@ -95,6 +96,7 @@ async def _in_thread(work: Callable[[Progress], _Result], call: Call) -> _Result
 
 
 def _ensure(model: LocalModel, tokens: int, progress: Progress) -> _Server:
+    """Returns a running server for this model with room for `tokens`, starting one if needed."""
     global _server
     context = min(model.context, (tokens // _CONTEXT_STEP + 1) * _CONTEXT_STEP)
     with _starting:

@@ -20,6 +20,7 @@ _TO_CONVERT = ("config.json", "tokenizer.json", "tokenizer_config.json", "chat_t
 
 
 def weights_path(model: LocalModel) -> Path:
+    """Returns where the GGUF is or will be. A `.path` file points to one in the hub's cache."""
     given = Path(model.name)
     if given.is_file():
         return given
@@ -32,17 +33,18 @@ def weights_path(model: LocalModel) -> Path:
 
 
 def is_on_disk(model: LocalModel) -> bool:
-    """Whether it can be had with no download. A folder may still have to be converted."""
+    """Returns True if no download is needed. A folder may still have to be converted."""
     return weights_path(model).exists() or Path(model.name).is_dir()
 
 
 def was_converted(model: LocalModel) -> bool:
-    """A ready build lies in the hub's cache; a converted one is a file of our own."""
+    """Returns True if we converted the weights. A ready build lies in the hub's cache instead."""
     path = weights_path(model)
     return path.parent == weights_folder() and path.is_file() and not path.is_symlink()
 
 
 def obtain_weights(model: LocalModel, progress: Progress) -> Path:
+    """Returns the path of the GGUF, which is first downloaded or converted if it is missing."""
     while not (target := weights_path(model)).exists():
         try:
             target.parent.mkdir(parents=True, exist_ok=True)
@@ -68,11 +70,8 @@ def _fetch(model: LocalModel, target: Path, progress: Progress) -> None:
     if not source.is_dir():
         source = _download(*_choose_files(model), progress)
         if source.suffix == ".gguf":
-            target.unlink(missing_ok=True)
-            try:
-                target.symlink_to(source)
-            except OSError:  # Windows allows links only with a privilege, and some disks never do.
-                target.with_suffix(".path").write_text(str(source.absolute()), "utf-8")
+            # Not a link: Windows allows those only with a privilege, and some disks never do.
+            target.with_suffix(".path").write_text(str(source.absolute()), "utf-8")
             return
         source = source.parent
     partial = target.with_suffix(".partial")

@@ -20,7 +20,7 @@ _CLOUD_TAG = re.compile(r":(?:.*[-:])?cloud$", re.I)
 
 @dataclass(frozen=True)
 class Provider:
-    """A row of providers.toml. `ours` marks the embedded server, which cuts no prompt."""
+    """A row of providers.toml. `embedded` marks the embedded server, which cuts no prompt."""
 
     label: str = ""
     base_url: str = ""
@@ -32,7 +32,7 @@ class Provider:
     list_headers: dict[str, str] = field(default_factory=dict)
     links: dict[str, str] = field(default_factory=dict)
     ignores_effort: bool = False
-    ours: bool = False
+    embedded: bool = False
 
 
 PROVIDERS = {
@@ -82,6 +82,7 @@ def provider_at(base_url: str) -> Provider:
 
 
 def endpoint_for(settings: Settings, node: NodeName, *, need_model: bool = True) -> Endpoint:
+    """Returns a node's endpoint. It gets the shared model and key only at the shared address."""
     own = settings.nodes.get(node, NodeSettings())
     shared_url, shared_key = _shared_endpoint(settings)
     url = (own.base_url or shared_url).strip().rstrip("/")
@@ -125,7 +126,7 @@ def _openai_url() -> str:
 
 
 def _preset_key(url: str, provider: Provider) -> str:
-    """A provider's usual variable, unless it was set for a proxy or would travel in the clear."""
+    """Returns the key in a provider's usual variable, unless it is for a proxy or plain HTTP."""
     for_proxy = provider is PROVIDERS["openai"] and _openai_url().rstrip("/") != url
     usable = provider.key_env and url.startswith("https://") and not for_proxy
     return os.environ.get(provider.key_env, "") if usable else ""

@@ -10,11 +10,11 @@ from typing import Any
 import httpx2
 import openai
 
-from blindspot.core.network import NetworkError, cause_of, client_for, proxy_login
+from blindspot.core.network import NetworkError, cause_of, http_client, proxy_login_error
 from blindspot.core.text import one_line, shorten
 from blindspot.models.endpoint.address import PROVIDERS, Endpoint
 from blindspot.models.endpoint.connection import watch
-from blindspot.models.endpoint.failures import explain, filtered, not_an_api, redact
+from blindspot.models.endpoint.failures import explain, filter_error, not_an_api, redact
 from blindspot.models.endpoint.quirks import THOUGHT_FIELDS
 from blindspot.models.protocol import CallError
 
@@ -23,7 +23,7 @@ _MAX_REPLY_CHARS = 400_000
 
 @dataclass
 class Completion:
-    """`begun` is true once the model has written anything, and `thinks` if that was thought."""
+    """What has arrived of a reply. `begun` is true after any text, and `thinks` after thoughts."""
 
     text: str = ""
     thoughts: str = ""
@@ -35,8 +35,8 @@ class Completion:
     prompt_tokens: int = 0
     completion_tokens: int = 0
 
-    def absorb(self, chunk: Any, endpoint: Endpoint) -> bool:
-        """Add a stream chunk or a whole response. True if the model is seen to be working."""
+    def add(self, chunk: Any, endpoint: Endpoint) -> bool:
+        """Adds a stream chunk or a whole response. Returns True if it held text or thoughts."""
         if isinstance(chunk, list):
             raise explain(endpoint, 200, chunk, {})
         usage = chunk.get("usage") or {}
@@ -79,7 +79,7 @@ async def complete(
     on_headers: Callable[[Mapping[str, str]], None],
     on_text: Callable[[str], None],
 ) -> None:
-    """Fills `completion`, which keeps what arrived if the call then fails.
+    """Sends a request and fills `completion`, which keeps what arrived if the call then fails.
 
     `on_text` gets the reply so far, each time the model shows that it is working.
     """
@@ -87,7 +87,7 @@ async def complete(
         async for text in texts:
             on_text(text)
     if completion.finish_reason == "content_filter":
-        raise filtered(endpoint)
+        raise filter_error(endpoint)
     if completion.refusal:
         said = shorten(one_line(redact(completion.refusal, endpoint.key)), 200)
         raise CallError(f"{endpoint.model} declined to answer ({said}); choose another model.")
@@ -99,7 +99,7 @@ async def _receive(
     completion: Completion,
     on_headers: Callable[[Mapping[str, str]], None],
 ) -> AsyncGenerator[str]:
-    """A generator, so that a fault in the caller's listener is not taken for the endpoint's."""
+    """Yields the reply so far, so that a listener's fault is not taken for the endpoint's."""
 
     def sent() -> None:
         completion.sent = True
@@ -120,12 +120,12 @@ async def _receive(
                 raise not_an_api(endpoint)
             if "event-stream" in kind:
                 async for chunk in stream:
-                    if completion.absorb(chunk, endpoint):
+                    if completion.add(chunk, endpoint):
                         yield completion.text
                 if not completion.finish_reason:
                     raise _cut_off(endpoint)
             else:  # Some servers answer in one piece, whatever was asked.
-                completion.absorb(json.loads(await stream.response.aread()), endpoint)
+                completion.add(json.loads(await stream.response.aread()), endpoint)
                 yield completion.text
 
 
@@ -141,7 +141,7 @@ async def list_models(endpoint: Endpoint) -> list[str]:
 async def _connect(
     endpoint: Endpoint, on_sent: Callable[[], None] = lambda: None
 ) -> AsyncIterator[openai.AsyncOpenAI]:
-    """A client whose failures become CallErrors. Their causes are dropped: they can hold keys."""
+    """Opens a client whose failures become CallErrors, without their causes, which hold keys."""
     try:
         async with openai.AsyncOpenAI(
             base_url=endpoint.base_url,
@@ -149,24 +149,24 @@ async def _connect(
             max_retries=0,
             timeout=httpx2.Timeout(None, connect=15),
             default_headers=_headers(endpoint),
-            http_client=watch(client_for(endpoint.base_url), on_sent),
+            http_client=watch(http_client(httpx2.AsyncClient, endpoint.base_url), on_sent),
         ) as client:
             yield client
     except NetworkError as error:
         raise CallError(str(error), lasting=True) from None
     except openai.APIStatusError as error:
         if error.status_code == 407:
-            raise CallError(str(proxy_login()), lasting=True) from None
+            raise CallError(str(proxy_login_error()), lasting=True) from None
         raise explain(endpoint, error.status_code, error.body, error.response.headers) from None
     except openai.APIConnectionError as error:
         if isinstance(error.__cause__, httpx2.RemoteProtocolError | httpx2.ReadError):
             raise _cut_off(endpoint) from None
         if cause := cause_of(error.__cause__, endpoint.base_url):
-            raise CallError(str(cause), retry=cause.may_pass, lasting=True) from None
+            raise CallError(str(cause), retry=cause.retry, lasting=True) from None
         raise CallError(
             f"{endpoint.host} cannot be reached; check that it is running, and BLINDSPOT_BASE_URL.",
             retry=True,
-            lasting=not endpoint.provider.ours,
+            lasting=not endpoint.provider.embedded,
         ) from None
     except openai.APIError as error:
         raise explain(endpoint, 200, error.body or error.message, {}) from None
@@ -186,7 +186,7 @@ def _cut_off(endpoint: Endpoint) -> CallError:
 
 
 def _headers(endpoint: Endpoint) -> dict[str, Any]:
-    """The SDK would send OpenAI's organisation, project and custom headers to any address."""
+    """Returns overrides that keep the SDK from sending OpenAI's own headers to other hosts."""
     meant_for = os.environ.get("OPENAI_BASE_URL") or PROVIDERS["openai"].base_url
     if endpoint.base_url == meant_for.strip().rstrip("/"):
         return {}

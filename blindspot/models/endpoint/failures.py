@@ -24,13 +24,13 @@ _GATEWAY_TIMEOUTS = (408, 504, 524)
 
 
 def redact(text: str, key: str) -> str:
-    """Endpoints repeat keys in their errors, whole or with the middle starred out."""
+    """Hides the key, which endpoints repeat in their errors, whole or partly starred out."""
     text = text.replace(key, "[key]") if len(key) >= 8 else text
     return re.sub(r"\b[\w-]{2,12}\*{4,200}[\w-]{0,8}", "[key]", text)
 
 
 def explain(endpoint: Endpoint, status: int, body: Any, headers: Mapping[str, str]) -> CallError:
-    """`status` is 200 for an error that arrived inside a successful response."""
+    """Turns an error response into a CallError. `status` is 200 for one inside a success."""
     error = body[0] if isinstance(body, list) and body else body
     error = error.get("error", error) if isinstance(error, dict) else error
     fields = error if isinstance(error, dict) else {"message": error}
@@ -67,7 +67,7 @@ def explain(endpoint: Endpoint, status: int, body: Any, headers: Mapping[str, st
             clues=useful,
         )
     if status in (200, 400, 403) and _FILTERED.search(clues):
-        return filtered(endpoint)
+        return filter_error(endpoint)
     forbidden = status == 403 and not _NO_MODEL.search(clues)
     if status == 401 or forbidden or _BAD_KEY.search(clues):
         problem = "rejected the key" if endpoint.key else "needs a key"
@@ -119,7 +119,7 @@ def explain(endpoint: Endpoint, status: int, body: Any, headers: Mapping[str, st
     )
 
 
-def filtered(endpoint: Endpoint) -> CallError:
+def filter_error(endpoint: Endpoint) -> CallError:
     return CallError(
         f"The content filter at {endpoint.host} stopped the request; "
         "relax the filter or choose another model."

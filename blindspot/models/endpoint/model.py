@@ -1,21 +1,19 @@
-"""An endpoint as a Model: each question with its retries, under one deadline."""
+"""An OpenAI-compatible endpoint as a Model."""
 
 import asyncio
-import random
 import re
-import time
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any
 
+from blindspot.core import retry
 from blindspot.core.text import digest, estimate_tokens
 from blindspot.models.endpoint.address import Endpoint
-from blindspot.models.endpoint.deadline import Queue as Queue
-from blindspot.models.endpoint.deadline import allow, seconds_left
 from blindspot.models.endpoint.failures import redact
-from blindspot.models.endpoint.pace import LONGEST_WAIT, pace_of
+from blindspot.models.endpoint.pace import pace_of
 from blindspot.models.endpoint.quirks import spacing_in
 from blindspot.models.endpoint.request import Request
+from blindspot.models.exchange import Exchange, gave_up_waiting
 from blindspot.models.protocol import (
     Answer,
     Call,
@@ -33,14 +31,13 @@ from blindspot.models.replies import BadReply, parse_reply, starts_with_thoughts
 if TYPE_CHECKING:
     from blindspot.models.endpoint.client import Completion
 
-_RETRIES = 3
-_FIRST_WAIT = 0.5
-
 
 @dataclass(frozen=True)
 class EndpointModel:
+    """`unanswered` holds this review's calls to the same host that have had no text yet."""
+
     endpoint: Endpoint
-    queue: Queue = field(compare=False)
+    unanswered: set[Exchange] = field(compare=False)
 
     @property
     def profile(self) -> Profile:
@@ -54,11 +51,11 @@ class EndpointModel:
         key = digest("refused", self.endpoint.base_url, self.endpoint.model)
         stored = call.cache and await call.cache.get(key)
         known = set(map(str, stored)) if isinstance(stored, list) else set()
-        exchange = Exchange(self.endpoint, call, set(known), self.queue)
-        answer = await exchange.ask(with_schema(question))
+        request = Request(self.endpoint, question.cap, known)
+        answer = await EndpointExchange(request, call, self.unanswered).ask(with_schema(question))
         # Only after a success: a part dropped on the way to a failure may not have been the cause.
-        if call.cache and exchange.refused != known:
-            await call.cache.set(key, sorted(exchange.refused))
+        if call.cache and request.refused != known:
+            await call.cache.set(key, sorted(request.refused))
         return answer
 
     async def diagnose(self, seconds: float) -> Diagnosis:
@@ -76,179 +73,116 @@ class EndpointModel:
         return replace(await greet(self, seconds), models=models)
 
 
-@dataclass
-class Exchange:
-    """`refused` holds the parts of a request that this model rejects, and grows as we learn."""
-
-    endpoint: Endpoint
-    call: Call
-    refused: set[str] = field(default_factory=set)
-    queue: Queue = field(default_factory=Queue)
-    _begun: bool = False
-    _last_error: CallError | None = None
+class EndpointExchange(Exchange):
+    def __init__(self, request: Request, call: Call, unanswered: set[Exchange]) -> None:
+        super().__init__(request.endpoint.model, call)
+        self._request, self._endpoint, self._unanswered = request, request.endpoint, unanswered
+        self._told_of_limit = False
 
     async def ask(self, question: Question[Reply]) -> Answer[Reply]:
-        self.call.on_start()
-        started = time.monotonic()
-        request = Request(self.endpoint, question.cap, self.refused)
-        try:
-            async with asyncio.timeout(self.call.seconds) as deadline:
-                reply = await self._with_retries(question, request, deadline)
-        except TimeoutError:
-            raise self._late() from None
-        self.refused = request.refused
-        applied = None if "temperature" in self.refused else question.temperature
-        return Answer(reply, round(time.monotonic() - started, 2), applied, request.served())
+        answer, request = await super().ask(question), self._request
+        request.remember_cap()
+        temperature = None if "temperature" in request.refused else question.temperature
+        return replace(answer, temperature=temperature, notes=request.notes())
 
-    def _late(self) -> CallError:
-        model, seconds = self.endpoint.model, self.call.seconds
-        if self._begun and not self.call.soft:
-            message = (
-                f"{model} had begun its reply, but not finished it, at the deadline of "
-                f"{seconds:g} s; raise it with --timeout or in Settings."
-            )
-        else:
-            message = (
-                f"{model} did not answer within the deadline of {seconds:g} s; "
-                "raise it with --timeout or in Settings."
-            )
-        if not (self.endpoint.provider.ours or self.endpoint.provider.ignores_effort):
-            message += " A reasoning model answers sooner with a lower reasoning_effort."
-        earlier = f" Before that: {self._last_error}" if self._last_error else ""
-        return CallError(message + earlier)
+    def timeout_message(self) -> str:
+        message, provider = super().timeout_message(), self._endpoint.provider
+        if provider.embedded or provider.ignores_effort:
+            return message
+        return f"{message} A reasoning model answers sooner with a lower reasoning_effort."
 
-    async def _with_retries(
-        self, question: Question[Reply], request: Request, deadline: asyncio.Timeout
-    ) -> Reply:
-        asked, attempt = question, 0
+    async def attempt(self, question: Question[Reply]) -> Reply:
+        """Waiting out a rate limit, or adapting the request, is part of the same attempt."""
         while True:
-            try:
-                return await self._once(asked, request, deadline)
-            except BadReply as problem:
-                error = CallError(
-                    f"{self.endpoint.model} gave no usable reply ({problem}); "
-                    "run again or choose another model.",
-                    retry=True,
-                    wait=0,
-                )
-                asked = question.ending_with(
-                    f"\n\nYour last reply could not be used: {problem}. "
-                    "Reply again, briefly, as described."
-                )
-            except CallError as failure:
-                error = failure
-            if not error.retry or attempt == _RETRIES:
-                raise error
-            backoff = _FIRST_WAIT * 2**attempt * random.uniform(1, 1.25)
-            wait = backoff if error.wait is None else error.wait
-            if self.call.soft:
-                allow(deadline, self.call.seconds)
-                if wait > LONGEST_WAIT:
-                    raise _unrelenting(error)
-            if error.wait and wait > seconds_left(deadline):
-                raise CallError(f"{error} It asks for a wait of {wait:.0f} s, past the deadline.")
-            attempt, self._last_error = attempt + 1, error
-            self.call.on_retry(str(error))
-            await asyncio.sleep(wait)
+            completion = await self._send(self._request.body(question))
+            if completion and (reply := self._read(completion, question)) is not None:
+                return reply
 
-    async def _once(
-        self, question: Question[Reply], request: Request, deadline: asyncio.Timeout
-    ) -> Reply:
-        while True:
-            body = request.body(question)
-            try:
-                completion = await self._in_turn(request, body, deadline)
-                break
-            except CallError as error:
-                if not request.give_way(error, body):
-                    raise
-        _require_whole_prompt(self.endpoint, question, completion.prompt_tokens)
-        text, cut = completion.text, completion.finish_reason == "length"
-        thinks = completion.thinks or starts_with_thoughts(text) or not text.strip()
-        if not (text.strip() or cut or issubclass(question.reply, FreeText)):
-            text = redact(completion.thoughts, self.endpoint.key)  # See quirks.toml.
-        # Prose that thoughts have cut short would pass for whole.
-        if cut and thinks and issubclass(question.reply, FreeText) and request.make_room_to_think():
-            return await self._once(question, request, deadline)
-        try:
-            return parse_reply(text, question.reply)
-        except BadReply:
-            if not cut:
-                raise
-        if (refusal := request.lowered_by) and (refusal.lasting or refusal.too_long):
-            raise refusal  # The cap that it would take leaves no room for an answer.
-        if (thinks or request.is_cramped) and request.make_room_to_think():
-            return await self._once(question, request, deadline)
-        if thinks and not self.endpoint.provider.ours:
-            raise CallError(
-                f"{self.endpoint.model} reached its token limit while it was still thinking; "
-                "lower reasoning_effort, or choose another model."
-            )
-        raise BadReply("it reached its token limit before it finished")
-
-    async def _in_turn(
-        self, request: Request, body: dict[str, Any], deadline: asyncio.Timeout
-    ) -> "Completion":
-        """Sends at the endpoint's pace. Neither a wait for it nor a refusal costs the deadline."""
-        # Imported here, so that a cached review never pays for it.
+    async def _send(self, body: dict[str, Any]) -> "Completion | None":
+        """Sends one request at the endpoint's pace. Returns None if it should be sent again."""
+        # Imported here, so that a cached review never loads the HTTP libraries.
         from blindspot.models.endpoint.client import Completion, complete
 
-        endpoint, call = self.endpoint, self.call
-        pace, told = pace_of(endpoint.base_url), False
-        left = call.seconds if call.soft else seconds_left(deadline)
+        endpoint, call, pace = self._endpoint, self.call, pace_of(self._endpoint.base_url)
+        allowance = self.allowance()
+        self.set_deadline(None)
+        ticket = await pace.wait_for_turn()
+        self.set_deadline(allowance)
+        completion, refused = Completion(), False
 
-        def answered(headers: Mapping[str, str]) -> None:
+        def on_headers(headers: Mapping[str, str]) -> None:
             pace.answered(ticket, spacing_in(headers))
 
-        def heard(text: str) -> None:
-            self._begun = True
-            pace.served(endpoint.model)
-            self.queue.leave(deadline)
-            self.queue.heard_from(endpoint.host)
-            if call.soft:
-                allow(deadline, call.seconds)
-            call.on_text(text)
+        if not self.last_error:
+            self._unanswered.add(self)
+        try:
+            await complete(endpoint, body, completion, on_headers, self._on_text)
+            return completion
+        except CallError as error:
+            refused = not error.lost
+            if self._request.adapt(error, body):
+                return None
+            if completion.begun or not (error.limited and error.retry and call.waits_out_limits):
+                raise
+            if not pace.refused(ticket, endpoint.model, error.wait or retry.FIRST_WAIT):
+                raise gave_up_waiting(error) from None
+        finally:
+            pace.ended(ticket)
+            self._unanswered.discard(self)
+            tokens = completion.prompt_tokens + completion.completion_tokens
+            if tokens or completion.begun or (completion.sent and not refused):
+                call.on_spent(tokens or None)
+        self.set_deadline(allowance)  # A rate limit costs none of the deadline.
+        if not self._told_of_limit:
+            self._told_of_limit = True
+            call.on_retry(f"{endpoint.host} limits the rate of requests, so calls take turns.")
+        return None
 
-        while True:
-            allow(deadline, None)
-            ticket, completion, refused = await pace.turn(), Completion(), False
-            allow(deadline, left)
-            if not self._last_error:
-                self.queue.join(deadline, endpoint.host, call.seconds)
-            try:
-                await complete(endpoint, body, completion, answered, heard)
-                return completion
-            except CallError as error:
-                refused = not error.lost
-                worth_waiting = error.limited and error.retry and not request.may_overdraw(error)
-                if completion.begun or not (worth_waiting and call.waits):
-                    raise
-                if not pace.refused(ticket, endpoint.model, error.wait or _FIRST_WAIT):
-                    raise _unrelenting(error) from None
-            finally:
-                pace.ended(ticket)
-                self.queue.leave(deadline)
-                tokens = completion.prompt_tokens + completion.completion_tokens
-                if tokens or completion.begun or (completion.sent and not refused):
-                    call.on_spent(tokens or None)
-            if not told:
-                told = True
-                call.on_retry(f"{endpoint.host} limits the rate of requests, so calls take turns.")
+    def _on_text(self, text: str) -> None:
+        self.reply_begun = True
+        pace_of(self._endpoint.base_url).served(self._endpoint.model)
+        self.set_deadline(self.allowance())
+        self._unanswered.discard(self)
+        # A server that takes one request at a time has not started on the others yet.
+        for other in self._unanswered:
+            other.set_deadline(other.call.seconds)
+        self.call.on_text(text)
 
-
-def _unrelenting(error: CallError) -> CallError:
-    if error.wait and error.wait > LONGEST_WAIT:
-        return CallError(f"{error} It asks for a wait of {error.wait:.0f} s.", lasting=True)
-    return CallError(f"{error} It has refused every request for over a minute.", lasting=True)
+    def _read(self, completion: "Completion", question: Question[Reply]) -> Reply | None:
+        """Returns the reply, or None if it hit the token cap and the cap has now been raised."""
+        request, is_prose = self._request, issubclass(question.reply, FreeText)
+        _require_whole_prompt(self._endpoint, question, completion.prompt_tokens)
+        text, hit_cap = completion.text, completion.finish_reason == "length"
+        thinks = completion.thinks or starts_with_thoughts(text) or not text.strip()
+        if not (text.strip() or hit_cap or is_prose):
+            text = redact(completion.thoughts, self._endpoint.key)  # See quirks.toml.
+        # Prose that thoughts have cut short would pass for whole.
+        if hit_cap and thinks and is_prose and request.raise_cap():
+            return None
+        try:
+            return parse_reply(text, question.reply)
+        except BadReply as problem:
+            if not hit_cap:
+                raise self.reject(problem) from None
+        if (refusal := request.lowered_by) and (refusal.lasting or refusal.too_long):
+            raise refusal  # The cap that the endpoint accepts leaves no room for an answer.
+        if (thinks or request.has_reduced_cap) and request.raise_cap():
+            return None
+        if thinks and not self._endpoint.provider.embedded:
+            raise CallError(
+                f"{self.name} reached its token limit while it was still thinking; "
+                "lower reasoning_effort, or choose another model."
+            )
+        raise self.reject(BadReply("it reached its token limit before it finished"))
 
 
 def _require_whole_prompt(endpoint: Endpoint, question: Question[Reply], read: int) -> None:
-    """Ollama drops what exceeds its context and answers 200; only its token count tells."""
+    """Raises if the server cut the prompt. Ollama does so in silence; only its count tells."""
     sent = sum(estimate_tokens(" ".join(m["content"].split())) for m in question.messages)
     # A context is a power of two, and a cut prompt fills all of it, or half, nearly exactly.
     fills_a_context = any(abs(read - 2**power) <= 6 for power in range(10, 18))
     was_cut = 1000 <= read < sent * (0.95 if fills_a_context else 0.5)
-    if was_cut and not endpoint.provider.ours:
+    if was_cut and not endpoint.provider.embedded:
         raise CallError(
             f"{endpoint.host} read only {read:,} of about {sent:,} tokens, so it cut the draft; "
             "give the server a larger context (for Ollama, set OLLAMA_CONTEXT_LENGTH).",

@@ -14,13 +14,14 @@ from collections import deque
 from collections.abc import Callable
 from dataclasses import dataclass
 
+from blindspot.core.retry import LONGEST_WAIT
+
 # Limits are counted by the minute, on a clock that starts a little after ours.
 MINUTE = 60.2
 # A model that has served nobody for longer than a minute's limit can last is given up.
-PATIENCE = 65.0
-LONGEST_WAIT = 120.0
+GIVE_UP_AFTER = 65.0
 # A refusal comes quickly. A request that has heard nothing for this long has passed.
-VERDICT = 0.25
+REFUSAL_SECONDS = 0.25
 _POLL = 0.02
 _FEW, _LONGEST_STRETCH = 3, 32
 _MARGIN, _WIDER = 1.03, 1.08
@@ -35,7 +36,7 @@ class Ticket:
 
 
 class Pace:
-    """Safe across threads and event loops: each review in the dashboard has its own."""
+    """Decides when each request to one endpoint may go. Threads and event loops can share it."""
 
     def __init__(self, clock: Callable[[], float] = time.monotonic) -> None:
         self._clock, self._lock = clock, threading.Lock()
@@ -49,7 +50,7 @@ class Pace:
         # When the last round was stopped, and how many had passed in it unspaced.
         self._stopped_at, self._unspaced = 0.0, 0
 
-    async def turn(self) -> Ticket:
+    async def wait_for_turn(self) -> Ticket:
         ticket = Ticket()
         try:
             while not self.admits(ticket):
@@ -61,7 +62,7 @@ class Pace:
         return ticket
 
     def admits(self, ticket: Ticket) -> bool:
-        """If not, the ticket stands in line, and must ask again."""
+        """Returns True if the request may go now. If not, it stands in line and must ask again."""
         with self._lock:
             now = self._clock()
             self._forget(now)
@@ -71,7 +72,7 @@ class Pace:
                 return False
             if now < self._free_at + MINUTE:
                 last = self._passed[-1] if self._passed else None
-                undecided = last and not last.answered and now < last.sent + VERDICT
+                undecided = last and not last.answered and now < last.sent + REFUSAL_SECONDS
                 if undecided or self._line[0] is not ticket:
                     return False
             self._line.remove(ticket)
@@ -85,7 +86,7 @@ class Pace:
             return True
 
     def answered(self, ticket: Ticket, spacing: float = 0) -> None:
-        """The request was not refused. Its headers may have asked for `spacing` after it."""
+        """Records that a request was accepted, and any `spacing` that its headers ask for."""
         with self._lock:
             ticket.answered = True
             if spacing:
@@ -101,7 +102,7 @@ class Pace:
             self._unserved_since.pop(model, None)
 
     def refused(self, ticket: Ticket, model: str, wait: float) -> bool:
-        """Holds every call back. False if the limit is not one to wait for."""
+        """Records a refusal and holds every call back. Returns False if waiting is of no use."""
         with self._lock:
             now = self._clock()
             if ticket in self._passed:
@@ -109,9 +110,12 @@ class Pace:
             stalled = now - self._unserved_since.setdefault(model, now)
             # A model may think in silence, while its endpoint takes no further request.
             thinking = any(one.sent < now - MINUTE / 4 for one in self._open - {ticket})
-            if wait > LONGEST_WAIT or (stalled > PATIENCE and not thinking):
+            if wait > LONGEST_WAIT or (stalled > GIVE_UP_AFTER and not thinking):
                 return False
-            if (passed := self._sent - (ticket.sent > self._refused_at)) > 0:
+            passed = self._sent
+            if ticket.sent > self._refused_at:  # It was counted in this round.
+                passed -= 1
+            if passed > 0:
                 self._end_round(now, passed)
             else:
                 # Refusals may count too, so ask less and less often, but be there when the oldest
@@ -129,7 +133,7 @@ class Pace:
         if self._unspaced > _FEW:
             self._stretch = 0
         elif self._unspaced > 0:
-            self._stretch = min(2 * self._stretch or 1, _LONGEST_STRETCH)
+            self._stretch = min(max(2 * self._stretch, 1), _LONGEST_STRETCH)
         else:  # Even spaced, they were too close.
             self._gap *= _WIDER
 

@@ -18,11 +18,12 @@ _UNITS = {"ms": 0.001, "s": 1, "m": 60, "h": 3600}
 
 
 def means(clues: str, meaning: str) -> bool:
+    """Returns True if an error's text matches a row of quirks.toml that has this meaning."""
     return any(row["means"] == meaning for row, _ in _matches("errors", clues))
 
 
 def room_in(clues: str, cap: int) -> int | None:
-    """The cap that a refusal of `cap` says would fit. It may be negative."""
+    """Returns the cap that a refusal of `cap` says would fit. It may be negative."""
     for _, found in _matches("caps", clues):
         said = {name: int(number[:12]) for name, number in found.groupdict().items()}
         if "room" in said:
@@ -32,7 +33,7 @@ def room_in(clues: str, cap: int) -> int | None:
 
 
 def wait_in(headers: Mapping[str, str], clues: str) -> float | None:
-    """The seconds that a refusal asks for."""
+    """Returns the seconds that a refusal asks us to wait, if it says."""
     for name, unit in (("retry-after-ms", 0.001), ("retry-after", 1)):
         with suppress(KeyError, ValueError):
             if math.isfinite(wait := float(headers[name]) * unit):
@@ -45,7 +46,7 @@ def wait_in(headers: Mapping[str, str], clues: str) -> float | None:
 
 
 def spacing_in(headers: Mapping[str, str]) -> float:
-    """The least time to the next request, if the headers say that none is left."""
+    """Returns the least time to the next request, if the headers say that none is left."""
     for row in QUIRKS["counters"]:
         with suppress(KeyError, ValueError, ArithmeticError):
             if float(headers[row["remaining"]]) < 1:
@@ -58,7 +59,7 @@ def _matches(table: str, clues: str) -> Iterator[tuple[dict[str, str], re.Match[
 
 
 def _seconds(text: str) -> float:
-    """From `1m30.5s`, a number of seconds, or a Unix time in seconds or milliseconds."""
+    """Reads a wait from `1m30.5s`, a number of seconds, or a Unix time in s or ms."""
     if re.fullmatch(r"\d{1,15}(\.\d+)?", text):
         number = float(text) / (1000 if float(text) > 1e12 else 1)
         return max(0, number - time.time()) if number > 1e9 else number

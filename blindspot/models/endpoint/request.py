@@ -1,4 +1,4 @@
-"""The request to an endpoint, and how it gives way when a part of it is refused."""
+"""The request to an endpoint, and how it is adapted when a part of it is refused."""
 
 import re
 from collections.abc import Iterator
@@ -53,7 +53,7 @@ class Request:
     """
 
     def __init__(self, endpoint: Endpoint, small_cap: int, known: set[str]) -> None:
-        self._endpoint, self._known = endpoint, set(known)
+        self.endpoint, self._known = endpoint, set(known)
         self._model = endpoint.base_url, endpoint.model
         wanted = [endpoint.effort, *_NEAREST_EFFORTS.get(endpoint.effort, [])]
         self._efforts = {f"reasoning_effort={effort}": effort for effort in wanted if effort}
@@ -63,16 +63,16 @@ class Request:
         thinks = "small_cap" in known or endpoint.effort not in ("", "none")
         self._cap = small_cap if endpoint.small and not thinks else self._usual_cap
         self.lowered_by: CallError | None = None
-        self._rationed = self._grown = False
+        self._lowered_on_guess = self._raised = False
 
     @property
     def refused(self) -> set[str]:
         return self._known | self._guess
 
     @property
-    def is_cramped(self) -> bool:
+    def has_reduced_cap(self) -> bool:
         """True if a large model has less room for its reply than it is usually given."""
-        return not self._endpoint.small and self._cap < _HOSTED_CAP
+        return not self.endpoint.small and self._cap < _HOSTED_CAP
 
     @property
     def _effort(self) -> str:
@@ -80,7 +80,7 @@ class Request:
         return next((one for name, one in self._efforts.items() if name not in self.refused), "")
 
     def body(self, question: Question[Reply]) -> dict[str, Any]:
-        endpoint, refused = self._endpoint, self.refused
+        endpoint, refused = self.endpoint, self.refused
         body: dict[str, Any] = {"messages": question.messages}
         if "temperature" not in refused:
             body["temperature"] = question.temperature
@@ -94,75 +94,80 @@ class Request:
             body[cap] = self._cap
         shaped = not issubclass(question.reply, FreeText)
         if shaped and "json_schema" not in refused:
-            schema = reply_schema(question.reply, "bounds" if endpoint.small else "none")
+            schema = reply_schema(question.reply, bounds=endpoint.small)
             named = {"name": question.reply.__name__, "strict": True, "schema": schema}
             body["response_format"] = {"type": "json_schema", "json_schema": named}
         elif shaped and "json_object" not in refused:
             body["response_format"] = {"type": "json_object"}
         return body if "body" in refused else body | endpoint.provider.body
 
-    def may_overdraw(self, error: CallError) -> bool:
+    def _cap_may_exceed_quota(self, error: CallError) -> bool:
         """True if the cap alone may be over the minute's tokens, so that no wait would help."""
         proven = max(_largest_served.get(self._model, 0), _LEAST_KEPT)
         about_tokens = error.limited and means(error.clues, "token_rate")
-        return about_tokens and self._cap > proven and not self._grown
+        return about_tokens and self._cap > proven and not self._raised
 
-    def give_way(self, error: CallError, body: dict[str, Any]) -> bool:
-        """True if there is another form to try."""
-        if self.may_overdraw(error):
+    def adapt(self, error: CallError, body: dict[str, Any]) -> bool:
+        """Changes the request to avoid a refusal. Returns False if no change would help."""
+        if self._cap_may_exceed_quota(error):
             # Only a guess, so a reply that does not fit may still have more room.
             self._cap = max(self._cap // 4, _largest_served.get(self._model, 0), _LEAST_KEPT)
-            self._rationed = True
+            self._lowered_on_guess = True
             return True
         if error.limited:
             return False
         if means(error.clues, "some_part"):
-            self._guesses = self._guesses or self._ways_to_guess(body)
+            self._guesses = self._guesses or self._parts_to_try_without(body)
             self._guess = next(self._guesses, set())
             return bool(self._guess)
-        room = self._room(error.clues) if body.keys() & _CAP_NAMES else None
+        room = self._cap_that_fits(error.clues) if body.keys() & _CAP_NAMES else None
         if room is not None and room < _LEAST_CAP:
             return False
         if room is not None and room < self._cap:
             # At least by half, since the room that is stated may be too hopeful.
             self._cap, self.lowered_by = min(room, max(self._cap // 2, _LEAST_CAP)), error
             return True
+        if error.lasting:
+            return False
         named = [part for part, sign in _PARTS.items() if re.search(sign, error.clues)]
         # An error's parameter comes first among its clues.
         named.sort(key=lambda part: not re.match(_PARTS[part], error.clues))
-        for part in [] if error.lasting else named:
+        for part in named:
             if (part == "cap" or not error.too_long) and (name := self._name_of(part, body)):
                 self._known.add(name)
                 return True
         return False
 
-    def make_room_to_think(self) -> bool:
-        """For a model whose thoughts used up the cap. False if it can have no more."""
-        if self.lowered_by or self._endpoint.provider.ours or self._cap >= _LARGEST_CAP:
+    def raise_cap(self) -> bool:
+        """Raises the token cap after a reply used it up. Returns False if it can go no higher."""
+        if self.lowered_by or self.endpoint.provider.embedded or self._cap >= _LARGEST_CAP:
             return False
-        if self._endpoint.small:
+        if self.endpoint.small:
             self._known.add("small_cap")
-        least = 0 if self._rationed else self._usual_cap
-        self._cap, self._grown = min(max(least, 2 * self._cap), _LARGEST_CAP), True
+        least = 0 if self._lowered_on_guess else self._usual_cap
+        self._cap, self._raised = min(max(least, 2 * self._cap), _LARGEST_CAP), True
         return True
 
-    def served(self) -> list[str]:
-        """Keeps the cap that worked, and gives the notes for the report."""
+    def remember_cap(self) -> None:
+        """Keeps the cap that worked, for later questions to the same model."""
         _largest_served[self._model] = max(self._cap, _largest_served.get(self._model, 0))
         if self.lowered_by and self._cap >= _LEAST_KEPT:
             _caps[self._model] = self._cap
-        elif self._rationed or self._cap > _caps.get(self._model, _LARGEST_CAP):
+        elif self._lowered_on_guess or self._cap > _caps.get(self._model, _LARGEST_CAP):
             _caps[self._model] = min(_largest_served[self._model], _HOSTED_CAP)
+
+    def notes(self) -> list[str]:
+        """Returns a sentence for the report about each change that was made."""
         notes = [note for part, note in _NOTES.items() if part in self.refused]
         if self._efforts and not self._effort:
             notes.append("The model refused that reasoning_effort, so none was set.")
-        elif self._effort != self._endpoint.effort:
+        elif self._effort != self.endpoint.effort:
             notes.append(f"The model refused that reasoning_effort, so '{self._effort}' was set.")
-        if self.lowered_by or self._rationed or self._cap == self._usual_cap < _HOSTED_CAP:
+        if self.lowered_by or self._lowered_on_guess or self._cap == self._usual_cap < _HOSTED_CAP:
             notes.append("The endpoint refused the usual token cap, so a smaller one was set.")
         return notes
 
-    def _room(self, clues: str) -> int | None:
+    def _cap_that_fits(self, clues: str) -> int | None:
         if (stated := room_in(clues, self._cap)) is not None:
             return stated
         about_cap = re.search(rf"{_PARTS['cap']}|\b{self._cap}\b", clues)
@@ -171,29 +176,27 @@ class Request:
         return None
 
     def _name_of(self, part: str, body: dict[str, Any]) -> str | None:
-        """The name under which to remember a refused part, or None if `body` did not carry it."""
+        """Returns the name under which to remember a refused part, if `body` carried it."""
         if part == "cap":
             return next((name for name in _CAP_NAMES if name in body), None)
         if part == "format":
             return str(body["response_format"]["type"]) if "response_format" in body else None
         if part == "body":
-            return part if body.keys() & self._endpoint.provider.body.keys() else None
+            return part if body.keys() & self.endpoint.provider.body.keys() else None
         if part not in body:
             return None
         return f"{part}={body[part]}" if part == "reasoning_effort" else part
 
-    def _ways_to_guess(self, body: dict[str, Any]) -> Iterator[set[str]]:
-        """For a refusal that names no part: the fewest first, so that none is lost needlessly."""
-        formats = [self._name_of("format", body), "json_object"] * ("response_format" in body)
-        ways = product(
-            [formats[:count] for count in range(len(set(formats)) + 1)],
-            [[], list(self._efforts)],
-            [[], [self._name_of("temperature", body)]],
-        )
-        guesses = (frozenset(name for names in way for name in names if name) for way in ways)
-        return map(set, sorted(filter(None, dict.fromkeys(guesses)), key=_count_parts))
+    def _parts_to_try_without(self, body: dict[str, Any]) -> Iterator[set[str]]:
+        """Lists the sets of parts to leave out when a refusal names none, the smallest first."""
+        formats: list[set[str]] = [set()]
+        if sent := self._name_of("format", body):
+            formats += [{sent}, {sent, "json_object"}]
+        ways = product(formats, [set(), set(self._efforts)], [set(), body.keys() & {"temperature"}])
+        guesses = dict.fromkeys(frozenset().union(*way) for way in ways)
+        return map(set, sorted(filter(None, guesses), key=_count_parts))
 
 
 def _count_parts(names: frozenset[str]) -> int:
-    """All the values of one parameter are one part."""
+    """Counts the parameters among refused names. All the values of one parameter count once."""
     return len({name.partition("=")[0] for name in names})
