@@ -23,7 +23,7 @@ with atheris.instrument_imports(include=["blindspot"]):
     from blindspot.models.replies import BadReply, parse_reply
     from blindspot.pipeline import judge
     from blindspot.pipeline.checks import Judgement, apply_rulings
-    from blindspot.pipeline.critic import Point, Reading, reply_so_far
+    from blindspot.pipeline.critic import Point, PointParser, reply_so_far
     from blindspot.pipeline.critics.devil_advocate import Objections
     from blindspot.pipeline.critics.premortem import Scenarios
 
@@ -32,8 +32,8 @@ from tests.test_drafts import JAPANESE, TEMPLATES, word_file
 from tests.test_exported_files import COMMENTED, GOOGLE, NOTION, PAGE, PDF, TABBED, UNCLOSED
 
 READ = read_draft(DRAFT)
-READING = Reading("premortem", Point, 5, lambda name, _: {"category": name})
-RAW = list(READING.findings(READ, OBJECTIONS, ["findings"]))
+PARSER = PointParser("premortem", Point, 5, lambda name, _: {"category": name})
+RAW = list(PARSER.findings(READ, OBJECTIONS, ["findings"]))
 
 
 def check(text, name):
@@ -63,10 +63,10 @@ def converted(data):
 def reply(data):
     text = data.decode("utf-8", "ignore")
     for shape in (Objections, Scenarios):
-        list(READING.findings(READ, reply_so_far(text), shape.model_fields))
+        list(PARSER.findings(READ, reply_so_far(text), shape.model_fields))
         with suppress(BadReply):
             whole = parse_reply(text, shape).model_dump()
-            for finding in READING.findings(READ, whole, shape.model_fields):
+            for finding in PARSER.findings(READ, whole, shape.model_fields):
                 finding.model_dump_json()
     with suppress(BadReply):
         rulings = judge.rulings(parse_reply(text, judge.Verdict), RAW, READ)

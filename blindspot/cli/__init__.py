@@ -61,7 +61,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
 
 def _expand_wildcards(options: argparse.Namespace) -> None:
-    """Windows shells leave this to the program. Brackets are ordinary in a name there."""
+    """Expands * and ? in paths, which Windows shells do not. Brackets are ordinary there."""
     for name in {"drafts", "cases"} & vars(options).keys():
         paths = []
         for given in getattr(options, name):
@@ -89,7 +89,7 @@ def _parser() -> argparse.ArgumentParser:
     )
     review.add_argument("--format", choices=FORMATS, default="markdown")
     review.add_argument("--key", metavar="NAME", help="the document that this is a revision of")
-    _review_options(review)
+    _add_review_options(review)
 
     show = command("show", "print a draft's stored review; no model is called")
     decide = command("decide", "accept, dismiss, close or reopen a finding of a stored review")
@@ -124,11 +124,11 @@ def _parser() -> argparse.ArgumentParser:
     pr.add_argument("--comment", action="store_true", help="start the report in a comment")
     pr.add_argument("--dry-run", action="store_true", help="print the report and change nothing")
     pr.add_argument("--glob", metavar="PATTERN", help="default: the usual ADR and RFC folders")
-    _review_options(pr)
+    _add_review_options(pr)
 
-    taking = command("import", "take a pull request's report and triage in; no model is called")
-    taking.add_argument("drafts", nargs="*", metavar="DRAFT", help="your copies of its drafts")
-    source = taking.add_mutually_exclusive_group(required=True)
+    importing = command("import", "take a pull request's report and triage in; no model is called")
+    importing.add_argument("drafts", nargs="*", metavar="DRAFT", help="your copies of its drafts")
+    source = importing.add_mutually_exclusive_group(required=True)
     source.add_argument("--pr", nargs=2, metavar=("OWNER/REPO", "NUMBER"))
     source.add_argument("--report", metavar="FILE", help="a pasted report; - for stdin")
 
@@ -148,7 +148,7 @@ def _parser() -> argparse.ArgumentParser:
     evaluate.add_argument(
         "--clones", metavar="FOLDER", default=".", help="holds each case's repository as OWNER/REPO"
     )
-    _review_options(evaluate)
+    _add_review_options(evaluate)
 
     mcp = command("mcp", "serve coding agents over the Model Context Protocol, on stdin and stdout")
     mcp.add_argument(
@@ -157,24 +157,26 @@ def _parser() -> argparse.ArgumentParser:
     mcp.add_argument(
         "--repo", action="store_true", help="check drafts against FOLDER; sends code to the model"
     )
-    mcp.add_argument("--model", metavar="NAME", help="the model to ask")
-    mcp.add_argument("--seed", type=int, metavar="N", help="decides which perspectives are drawn")
-    mcp.add_argument("--timeout", type=float, metavar="SECONDS", help="the deadline of each node")
-    mcp.add_argument("--adjacent", action=argparse.BooleanOptionalAction, help="find precedents")
-    mcp.add_argument("--verbose", action="store_true", help="log every event to stderr")
+    _add_model_options(mcp)
 
     command("doctor", "show which model will be used, and whether it answers")
     return parser
 
 
-def _review_options(parser: argparse.ArgumentParser) -> None:
+def _add_model_options(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("--model", metavar="NAME", help="the model to ask")
     add("--seed", type=int, metavar="N", help="decides which three perspectives are drawn")
-    add("--fresh", action="store_true", default=None, help="ask again, ignoring the cache")
     add("--timeout", type=float, metavar="SECONDS", help="the deadline of each node")
-    add("--reasoning-effort", metavar="LEVEL", help="how hard a model thinks, such as low or high")
     add("--adjacent", action=argparse.BooleanOptionalAction, help="also look for precedents")
+    add("--verbose", action="store_true", help="log every event to stderr, as JSON lines")
+
+
+def _add_review_options(parser: argparse.ArgumentParser) -> None:
+    _add_model_options(parser)
+    add = parser.add_argument
+    add("--fresh", action="store_true", default=None, help="ask again, ignoring the cache")
+    add("--reasoning-effort", metavar="LEVEL", help="how hard a model thinks, such as low or high")
     add("--precedents", metavar="FOLDER", help="your own past decisions and post-mortems")
     add(
         "--repo",
@@ -190,4 +192,3 @@ def _review_options(parser: argparse.ArgumentParser) -> None:
         const=False,
         help="leave the Fact-checker off",
     )
-    add("--verbose", action="store_true", help="log every event to stderr, as JSON lines")

@@ -33,7 +33,7 @@ class Batch:
     exit_code: int = 0
 
     def add(self, name: str, outcome: DocumentState | BlindspotError) -> str:
-        """Gives the outcome in words."""
+        """Records a draft's outcome, and returns it in words for the progress line."""
         if isinstance(outcome, DocumentState):
             self.outcomes[name], report = outcome, outcome.report
             self.usage += report.usage or Usage()
@@ -65,13 +65,16 @@ async def for_each(
     progress: Display,
     settled: Collection[str] = (),
 ) -> Batch:
-    """A draft's own fault never stops the rest. `settled` drafts need no model."""
-    batch, waiting, answers = Batch(), iter(names), asyncio.Event()
+    """Reviews the drafts, a few at a time. One draft's own fault never stops the rest.
+
+    `settled` drafts need no model, so they go on even after the run has stopped.
+    """
+    batch, waiting, model_answered = Batch(), iter(names), asyncio.Event()
 
     def listen(event: Event) -> None:
         if isinstance(event, NodeChanged) and event.state == "done" and event.seconds:
-            answers.set()
-        progress.setup_only(event)
+            model_answered.set()
+        progress.show_brief(event)
 
     async def work() -> None:
         for name in waiting:
@@ -83,20 +86,20 @@ async def for_each(
                 result = batch.add(name, error)
             progress.say(f"[{len(batch.outcomes)}/{len(names)}] {name}: {result}")
             progress.bar("drafts", "Reviewing drafts", len(batch.outcomes) / len(names))
-        answers.set()
+        model_answered.set()
 
-    async def join_in() -> None:
+    async def work_after_head_start() -> None:
         with suppress(TimeoutError):
-            await asyncio.wait_for(answers.wait(), _HEAD_START)
+            await asyncio.wait_for(model_answered.wait(), _HEAD_START)
         await work()
 
     progress.bar("drafts", "Reviewing drafts", 0)
-    await asyncio.gather(work(), *(join_in() for _ in range(_AT_ONCE - 1)))
+    await asyncio.gather(work(), *(work_after_head_start() for _ in range(_AT_ONCE - 1)))
     if untried := len(names) - len(batch.outcomes):
         progress.say(f"Stopped, with {untried} of {len(names)} drafts not tried. {batch.fault}")
     elif batch.exit_code == 3:  # Nothing was stopped, so the reports themselves decide.
         batch.exit_code = 0
-    progress.spent(batch.usage)
+    progress.say_usage(batch.usage)
     reason = f"Not tried, since the run had stopped. {batch.fault}"
     batch.outcomes = {name: batch.outcomes.get(name, reason) for name in names}
     return batch

@@ -32,7 +32,7 @@ def run(options: Namespace) -> int:
         with display() as progress:
             progress.bar("cases", f"Evaluating {model}", 0)
             async for result in evaluate(
-                cases, ways, settings, options.grader, Path(options.clones), progress.setup_only
+                cases, ways, settings, options.grader, Path(options.clones), progress.show_brief
             ):
                 results.append(result)
                 found = f"{sum(map(bool, result.found))} of {len(result.found)} found"

@@ -38,4 +38,8 @@ def run(options: Namespace) -> int:
             "missed; run again, or split the pull request.",
             file=sys.stderr,
         )
-    return batch.exit_code or (3 if pull.skipped else 2 if pull.unread or pull.unlisted else 0)
+    if batch.exit_code:
+        return batch.exit_code
+    if pull.skipped:
+        return 3
+    return 2 if pull.unread or pull.unlisted else 0

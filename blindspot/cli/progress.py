@@ -37,21 +37,21 @@ class Display:
             self._printed.add(message)
             self.say(message)
 
-    def spent(self, usage: Usage) -> None:
+    def say_usage(self, usage: Usage) -> None:
         uncounted = f" Calls that gave no count: {usage.uncounted}." if usage.uncounted else ""
         tokens = "unknown" if usage.uncounted and not usage.tokens else f"{usage.tokens:,}"
         self.say(f"Tokens used: {tokens}.{uncounted}")
 
     def bar(self, name: str, text: str, fraction: float | None) -> None:
-        """With no fraction the bar pulses. It goes away when it is full."""
+        """Adds or updates a bar. With no fraction it pulses, and it goes away when it is full."""
         if name not in self._tasks:
             self._tasks[name] = self._bars.add_task(text, total=None if fraction is None else 1)
         self._bars.update(
             self._tasks[name], description=text, completed=fraction or 0, visible=fraction != 1
         )
 
-    def setup_only(self, event: Event) -> None:
-        """The listener for many reviews at once."""
+    def show_brief(self, event: Event) -> None:
+        """Shows only downloads, notices, silence and retries, for many reviews at once."""
         if isinstance(event, ModelProgress):
             self.bar("model", event.message, event.fraction)
             if not self._bars.console.is_terminal:
@@ -63,7 +63,8 @@ class Display:
         elif isinstance(event, NodeChanged) and event.state == "retrying":
             self.say_once(f"Retrying. {event.message}")
 
-    def everything(self, event: Event) -> None:
+    def show_all(self, event: Event) -> None:
+        """Shows every event of a single review."""
         if isinstance(event, RunStarted):
             models = ", ".join(dict.fromkeys(event.models.values()))
             wait = event.expected_seconds
@@ -79,7 +80,7 @@ class Display:
         elif isinstance(event, NodeChanged):
             self._node(event)
         else:
-            self.setup_only(event)
+            self.show_brief(event)
 
     def _node(self, event: NodeChanged) -> None:
         name, working = _label(event.node), event.state in ("running", "retrying")

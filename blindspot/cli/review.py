@@ -44,10 +44,10 @@ def run(options: Namespace) -> int:
     settings = settings_from(options)
     name, *more = options.drafts
     if more or _is_folder(name):
-        return _many(options.drafts, settings, options.format)
+        return _review_many(options.drafts, settings, options.format)
     with display() as progress:
-        done = asyncio.run(_review(settings, name, progress.everything))
-        progress.spent(done.report.usage or Usage())
+        done = asyncio.run(_review(settings, name, progress.show_all))
+        progress.say_usage(done.report.usage or Usage())
     sys.stdout.write(FORMATS[options.format].render([(path_in_repository(name), done)]))
     return 3 if done.report.status == "skipped" else 0
 
@@ -76,12 +76,8 @@ async def _review(
             f"review it with --key {shlex.quote(other.key)} to carry the decisions over."
         )
         emit(Notice(message=message))
-    if "pictures" in job.plan.draft.unread:
-        emit(
-            Notice(
-                message=f"{name}: its pictures ({job.plan.draft.unread['pictures']}) are not read."
-            )
-        )
+    if pictures := job.plan.draft.unread.get("pictures"):
+        emit(Notice(message=f"{name}: its pictures ({pictures}) are not read."))
     if settings.repo is None and job.place and work_tree(Path(job.place)) and _can_check(settings):
         emit(Notice(message=_REPO_HINT))
     for line in (await asyncio.to_thread(recipients.of_job, job)).lines(Words("en")):
@@ -89,12 +85,8 @@ async def _review(
     return await reviews.review(job, emit)
 
 
-def _many(arguments: list[str], settings: Settings, format_name: str) -> int:
-    if settings.key:
-        raise BlindspotError("--key names one document; leave it out when reviewing several.")
-    destinations(settings)
-    if settings.repo is not True:
-        repository_folder(settings, "")
+def _find_drafts(arguments: list[str]) -> dict[str, str | None]:
+    """Each file that the arguments name or hold, with the reason if it is no draft."""
     files = [Path(name) for name in arguments if not _is_folder(name) and name != "-"]
     # A shell's wildcard brings the template and the index along. Any kind of file may be named.
     named = {
@@ -104,10 +96,21 @@ def _many(arguments: list[str], settings: Settings, format_name: str) -> int:
     for name in arguments:
         inside = survey(Path(name)) if _is_folder(name) else {name: named.get(Path(name))}
         found |= {str(path): why for path, why in inside.items()}
+    return found
+
+
+def _review_many(arguments: list[str], settings: Settings, format_name: str) -> int:
+    if settings.key:
+        raise BlindspotError("--key names one document; leave it out when reviewing several.")
+    destinations(settings)  # These raise for a bad setting, before any draft is tried.
+    if settings.repo is not True:
+        repository_folder(settings, "")
+    found = _find_drafts(arguments)
     names = [name for name, why in found.items() if not why]
     left_out = [(name, why) for name, why in found.items() if why]
     if not names:
-        print(attention_table([], left_out) * bool(left_out), end="", file=sys.stderr)
+        if left_out:
+            print(attention_table([], left_out), end="", file=sys.stderr)
         raise BlindspotError(f"{arguments[0]} holds no draft, apart from templates and indexes.")
 
     review = partial(_review, settings, beside={place_of(path_of(name)) for name in names})

@@ -11,7 +11,7 @@ from blindspot.core.paths import SHIPPED
 
 
 def run(options: Namespace) -> int:
-    """Become Streamlit, which reads `.streamlit/config.toml` beside the app."""
+    """Replaces this process with Streamlit, which reads `.streamlit/config.toml` beside the app."""
     if not importlib.util.find_spec("streamlit"):
         raise BlindspotError(
             "The dashboard needs Streamlit, which is not installed; run `pip install streamlit` "

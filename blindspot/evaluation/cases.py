@@ -31,7 +31,7 @@ class BlindSpot(BaseModel):
 
 
 class _CaseFile(BaseModel):
-    """With no draft.md beside the file, the draft is `path` in `repo` at `commit`."""
+    """With no draft.md has_draft_file the file, the draft is `path` in `repo` at `commit`."""
 
     blind_spots: Annotated[
         list[BlindSpot], Field(min_length=1, validation_alias=AliasChoices("blind_spots", "facts"))
@@ -45,8 +45,9 @@ class _CaseFile(BaseModel):
 
 @dataclass(frozen=True)
 class Case:
-    """`full` is the draft with its author's own list of risks, where the case has one.
+    """A draft with its known blind spots.
 
+    `full` is the draft with its author's own list of risks, where the case has one.
     `non_issues` are likely objections that its repository already answers.
     """
 
@@ -64,7 +65,7 @@ class Case:
     def opened(
         self, clones: Path, with_repository: bool
     ) -> Iterator[tuple[Draft, Checkout | None]]:
-        """The tree at the case's commit has no history, which would give the answers away."""
+        """Yields the draft and its checkout, which lacks the history that holds the answers."""
         has_repository = self.repo and self.commit
         if self.draft and not (with_repository and has_repository):
             yield self.draft, None
@@ -107,15 +108,15 @@ def _load(file: Path) -> Iterator[Case]:
         text = read_file(file)
         listed = text if text.lstrip().startswith("[") else f"[{text}]"
         for one in TypeAdapter(list[_CaseFile]).validate_json(listed):
-            beside = file.name == "case.json" or not (one.repo and one.commit and one.path)
+            has_draft_file = file.name == "case.json" or not (one.repo and one.commit and one.path)
             full = file.with_name("full.md")
             yield Case(
                 one.name or file.parent.name,
                 file.parent,
                 one.blind_spots,
                 one.non_issues,
-                draft=_draft_at(file.with_name("draft.md")) if beside else None,
-                full=_draft_at(full) if beside and full.exists() else None,
+                draft=_draft_at(file.with_name("draft.md")) if has_draft_file else None,
+                full=_draft_at(full) if has_draft_file and full.exists() else None,
                 repo=one.repo,
                 commit=one.commit,
                 path=one.path,

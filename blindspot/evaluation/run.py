@@ -17,6 +17,8 @@ from blindspot.pipeline.plan import Plan, make_plan
 
 @dataclass(frozen=True)
 class Result:
+    """How one way of asking did on one case."""
+
     case: str
     way: str
     attempt: Attempt
@@ -36,8 +38,12 @@ async def evaluate(
     clones: Path,
     emit: Emit,
 ) -> AsyncIterator[Result]:
-    if not grader and (bare := [c.name for c in cases if not all(s.signals for s in c.spots)]):
-        raise BlindspotError(f"The case {bare[0]} has no signals; add them, or use --grader MODEL.")
+    if not grader and (
+        unmatchable := [c.name for c in cases if not all(s.signals for s in c.spots)]
+    ):
+        raise BlindspotError(
+            f"The case {unmatchable[0]} has no signals; add them, or use --grader MODEL."
+        )
     with_repository, settings = bool(settings.repo), settings.model_copy(update={"repo": False})
     for at, case in enumerate(cases):
         # Halfway round the list, because neighbours by name often come from one project.
@@ -81,6 +87,6 @@ async def _result(
 
 
 def _holds(reference: Reference, folder: Path) -> bool:
-    """Read again from the file, so that the measure does not lean on the check that it measures."""
+    """Whether the quote is on its line. The file is read anew, apart from the check under test."""
     lines = read_file(folder / reference.path).split("\n")
     return reference.quote in "".join(lines[reference.line - 1 : reference.line])

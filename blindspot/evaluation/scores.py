@@ -26,10 +26,10 @@ def share(outcomes: Iterable[object]) -> dict[str, Any] | None:
 
 
 def score(results: list[Result]) -> dict[str, Any]:
-    """A failed attempt stays in the denominator, and out of the time and tokens."""
+    """The measures of one way. A failed attempt counts against recall, but not in the medians."""
     found = [rank for result in results for rank in result.found]
     findings = [finding for result in results for finding in result.attempt.findings]
-    sound = [result.attempt for result in results if not result.attempt.error]
+    succeeded = [result.attempt for result in results if not result.attempt.error]
     dropped = [n for r in results if (n := r.attempt.references_dropped) is not None]
     severities = Counter(finding.severity for finding in findings)
     actions = Counter(finding.actionability for finding in findings)
@@ -56,9 +56,9 @@ def score(results: list[Result]) -> dict[str, Any]:
         "non_issues_raised": share(rank for r in results for rank in r.non_issues_raised),
         **{f"severity_{s}": severities[s] if findings else None for s in SEVERITIES},
         **{f"actionability_{a}": actions[a] if findings else None for a in ACTIONABILITIES},
-        "median_tokens": round(median(a.tokens for a in sound)) if sound else None,
-        "median_seconds": round(median(a.seconds for a in sound), 1) if sound else None,
-        "failed_cases": len(results) - len(sound),
+        "median_tokens": round(median(a.tokens for a in succeeded)) if succeeded else None,
+        "median_seconds": round(median(a.seconds for a in succeeded), 1) if succeeded else None,
+        "failed_cases": len(results) - len(succeeded),
     }
 
 

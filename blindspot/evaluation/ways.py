@@ -28,7 +28,10 @@ _ITEM_STARTS = (r"^[#*\s]{0,6}\d{1,2}[.)．、]", r"^[-*・] ?", r"\n\n")
 
 @dataclass
 class Attempt:
-    """`raw` is what the critics raised; it and `findings` are empty for a single prompt."""
+    """What one way of asking gave for one draft.
+
+    `raw` is what the critics raised. It and `findings` are empty for a single prompt.
+    """
 
     texts: list[str]
     seconds: float
@@ -73,6 +76,7 @@ async def _single_prompt(prompt: str, plan: Plan, emit: Emit) -> Attempt:
 
 
 def split_list(text: str) -> list[str]:
+    """The items of a reply: by its numbers, or else its bullets, or else its paragraphs."""
     for start in _ITEM_STARTS:
         opening, *items = re.split(start, text, flags=re.M)
         if items:

@@ -13,7 +13,7 @@ _KEYWORDS = 40
 
 @dataclass(frozen=True)
 class Precedent:
-    """`account` is what the model reads. It never sees the link, so it cannot invent one."""
+    """A past decision or incident. A model reads only `account`, so it cannot invent a link."""
 
     citation: Citation
     account: str
@@ -26,7 +26,7 @@ class ArchiveError(Exception):
 
 class Archive(Protocol):
     async def find(self, draft: Draft) -> list[Precedent]:
-        """The related precedents, best first. None is a good answer."""
+        """The related precedents, best first. There may be none."""
         ...
 
 
@@ -43,7 +43,7 @@ def keywords(draft: Draft) -> list[str]:
 
 
 def for_index(text: str) -> str:
-    """SQLite's tokenizer cannot split Japanese, so text is indexed as our own words."""
+    """The text as words with spaces between, since SQLite's tokenizer cannot split Japanese."""
     return " ".join(words(text))
 
 

@@ -42,7 +42,7 @@ _SCHEMA = """
 
 @dataclass(frozen=True)
 class Records:
-    """`own_path` is the file under review, if it is known."""
+    """Searches the precedents folder. `own_path`, the file under review, is left out."""
 
     folder: Path
     own_path: str = ""

@@ -15,7 +15,10 @@ from blindspot.triage.review import Review
 
 @dataclass(frozen=True)
 class Folder:
-    """`root` is a real path. `flags` are the person's, and `repo` is whether they allowed it."""
+    """The served folder. `root` is its real path, and `flags` are those of `blindspot mcp`.
+
+    `repo` is whether the person who started the server allowed its code to be sent to a model.
+    """
 
     root: Path
     flags: Settings
@@ -25,7 +28,7 @@ class Folder:
         return Scope(self.root, self.repo)
 
     def settings(self) -> Settings:
-        """Read at each call, so a change in the dashboard needs no restart."""
+        """The settings, confined to the folder. They are read afresh, so no restart is needed."""
         settings = load_settings(self.flags)
         own: dict[str, object] = {"key": None, "repo": self.root if self.repo else False}
         if (precedents := precedents_folder(settings)) and not self.scope().contains(precedents):
@@ -33,10 +36,10 @@ class Folder:
         return settings.model_copy(update=own)
 
     def review_of(self, name: str) -> tuple[Review, bool]:
-        """With whether its file has been edited since."""
+        """The stored review of a draft, and whether its file has been edited since."""
         scope = self.scope()
         if name.startswith(TEXT):
-            return stored.review_of(_given_as_text(scope, name), key=name)
+            return stored.review_of(_stored_text(scope, name), key=name)
         file = _draft_file(scope, name)
         text = read_file(file)
         if not (key := stored.key_of(text, str(file), scope)):
@@ -44,10 +47,10 @@ class Folder:
         return stored.review_of(text, str(file), key)
 
     def job(self, name: str, text: str, fresh: bool) -> reviews.Job:
-        """For the file `name`, or for `text`, which revises the draft `name` if that is given."""
+        """Prepares a review of the file `name`, or of `text` as a new or a named draft."""
         scope, key, path = self.scope(), None, ""
         if name.startswith(TEXT):
-            known = _given_as_text(scope, name)
+            known = _stored_text(scope, name)
             text, key = text or known, name
         elif name and text:
             raise BlindspotError("Give a file's path or `text`, not both.")
@@ -60,7 +63,7 @@ class Folder:
         return reviews.prepare(text, settings, path, scope=scope)
 
 
-def _given_as_text(scope: Scope, key: str) -> str:
+def _stored_text(scope: Scope, key: str) -> str:
     review = stored.newest(key) if key.startswith(scope.prefix) else None
     if not (review and scope.holds(review)):
         raise BlindspotError(

@@ -24,9 +24,10 @@ _Result = TypeVar("_Result")
 _HEARTBEAT_SECONDS = 5
 
 
-async def watched(
+async def with_progress(
     context: Context[Any, Any], work: Callable[[Emit], Coroutine[Any, Any, _Result]]
 ) -> _Result:
+    """Runs `work`, and reports its events to the client as progress, with a heartbeat."""
     loop, events = asyncio.get_running_loop(), asyncio.Queue[Event | None]()
 
     def emit(event: Event | None) -> None:  # Also called from threads.
@@ -53,7 +54,7 @@ async def watched(
 
 
 def _message(event: Event) -> str:
-    """Never a model's words: a finding is not shown before it is judged."""
+    """The progress text for an event, if any. A finding is not shown before it is judged."""
     if isinstance(event, RunStarted) and event.expected_seconds:
         return f"Reviewing, for about {event.expected_seconds} seconds"
     if isinstance(event, NodeChanged):

@@ -89,23 +89,20 @@ class Risks(Frozen):
 
 
 def require_reviewed(report: Report) -> None:
-    """An error, since an agent would take an empty list for a clean draft."""
+    """Raises for a skipped review, since an agent would take an empty list for a clean draft."""
     if report.status == "skipped":
+        reasons = " ".join([*_failures(report), *report.warnings])
         raise BlindspotError(
-            " ".join(
-                [
-                    "The draft was NOT reviewed, so do not report it as clean.",
-                    *_failures(report),
-                    *report.warnings,
-                    "Call review_draft again; `blindspot doctor` checks the model.",
-                ]
-            )
+            f"The draft was NOT reviewed, so do not report it as clean. {reasons} "
+            "Call review_draft again; `blindspot doctor` checks the model."
         )
 
 
 def about(name: str, review: Review, edited: bool) -> About:
     report = review.report
-    notes = [STATUS_NOTES.get(report.status, ""), *_failures(report), _EDITED * edited]
+    notes = [STATUS_NOTES.get(report.status, ""), *_failures(report)]
+    if edited:
+        notes.append(_EDITED)
     states = Counter(_STATES[finding.triage.state] for finding in report.findings)
     return About(
         draft=name,

@@ -53,12 +53,12 @@ def server_for(folder: Folder) -> MCPServer[None]:
     }
     for tool, kind in kinds.items():
         description = f"{one_line(tool.__doc__ or '')} {_DATA}"
-        server.add_tool(_explaining(tool), description=description, annotations=kind)
+        server.add_tool(_with_tool_errors(tool), description=description, annotations=kind)
     return server
 
 
 def where_text_goes(folder: Folder) -> str:
-    """By the settings as they now are. Each review says it again, as they may change."""
+    """The notice of who gets a draft. Each review repeats it, since the settings may change."""
     try:
         lines = recipients.of_settings(folder.settings()).lines(Words("en"))
     except BlindspotError as error:
@@ -66,8 +66,8 @@ def where_text_goes(folder: Folder) -> str:
     return encodable(" ".join(["With the settings at start-up, a review uses:", *lines]))
 
 
-def _explaining(tool: Callable[..., Any]) -> Callable[..., Any]:
-    """The SDK withholds the message of any error but its own."""
+def _with_tool_errors(tool: Callable[..., Any]) -> Callable[..., Any]:
+    """Wraps a tool so that our errors reach the agent: the SDK passes on only its own kind."""
 
     @wraps(tool)
     async def call(**arguments: Any) -> Any:

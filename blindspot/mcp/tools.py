@@ -18,7 +18,7 @@ from blindspot.draft.files import read_file
 from blindspot.export.markdown import to_markdown
 from blindspot.mcp import results
 from blindspot.mcp.folder import Folder
-from blindspot.mcp.progress import watched
+from blindspot.mcp.progress import with_progress
 from blindspot.service import advice, decisions, recipients, reviews
 from blindspot.service.risks import accepted_risks
 from blindspot.service.stored import as_edited
@@ -43,7 +43,7 @@ class Tools:
     def __init__(self, folder: Folder) -> None:
         self._folder = folder
         # Two reviews of one new draft, at once, would each start a document.
-        self._turns = defaultdict[str, asyncio.Lock](asyncio.Lock)
+        self._locks = defaultdict[str, asyncio.Lock](asyncio.Lock)
 
     async def review_draft(
         self,
@@ -61,12 +61,12 @@ class Tools:
         """
 
         async def work(emit: Emit) -> Review:
-            async with self._turns[draft]:
+            async with self._locks[draft]:
                 job = await asyncio.to_thread(self._folder.job, draft, text, fresh)
                 _say_where(emit, await asyncio.to_thread(recipients.of_job, job))
                 return await reviews.review(job, emit)
 
-        review = await watched(context, work)
+        review = await with_progress(context, work)
         results.require_reviewed(review.report)
         return results.findings(self._folder.scope().name_of(review), review, False, "all")
 
@@ -101,7 +101,7 @@ class Tools:
             _say_where(emit, notice)
             return await advice.reply(seen, key, text, settings, emit, by="agent", scope=scope)
 
-        review = await watched(context, work)
+        review = await with_progress(context, work)
         about = results.about(draft, review, edited)
         if review.repo and not notice.repository:
             about = about.but(warnings=[*about.warnings, _WITHOUT_CODE])

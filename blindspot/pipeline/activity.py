@@ -20,10 +20,10 @@ class Activity:
         self._silence_shown = False
 
     def started(self) -> None:
-        self._await_words("running", "")
+        self._watch_for_silence("running", "")
 
     def retrying(self, reason: str) -> None:
-        self._await_words("retrying", reason)
+        self._watch_for_silence("retrying", reason)
 
     def wrote(self) -> None:
         self.stop_watching()
@@ -34,7 +34,7 @@ class Activity:
         if self._timer:
             self._timer.cancel()
 
-    def _await_words(self, state: NodeState, reason: str) -> None:
+    def _watch_for_silence(self, state: NodeState, reason: str) -> None:
         self.stop_watching()
         self._show(state, reason)
         loop = asyncio.get_running_loop()

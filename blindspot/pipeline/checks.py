@@ -40,7 +40,9 @@ class Judgement:
 
 
 def apply_rulings(raw: list[Finding], judgement: Judgement) -> tuple[list[Finding], list[SetAside]]:
-    kept: list[tuple[Finding, bool]] = []
+    """The findings to report, merged and in order, and those that are set aside."""
+    kept: list[Finding] = []
+    ruinous: list[Finding] = []
     set_aside: list[SetAside] = []
     unruled = {finding.id for finding in raw}
     # What the Judge forgot is kept, last.
@@ -56,31 +58,42 @@ def apply_rulings(raw: list[Finding], judgement: Judgement) -> tuple[list[Findin
         if ruling.reason == "generic" or (ruling.reason and ruling.covered_by):
             set_aside.append(put_aside(finding, ruling.reason, ruling.covered_by))
         else:  # "Already covered" with no passage to show for it does not count.
-            kept.append((finding, ruling.ruinous))
+            kept.append(finding)
+            if ruling.ruinous:
+                ruinous.append(finding)
 
-    ranked = _both_kinds_first([finding for finding, _ in kept])
-    ruinous = [finding for finding, is_ruinous in kept if is_ruinous][:1]
-    assured = [
-        *ruinous,
-        *(f for kind in _by_kind(ranked) for f in kind[:_OF_EACH_KIND]),
-        *ranked[:3],
-    ]
-    # What has to go is the last of the slight findings, and only then of the serious ones.
-    staying = sorted(
-        ranked, key=lambda f: (f not in assured, not is_serious(f), f.severity != "critical")
+    ranked = _both_kinds_first(kept)
+    surplus = _over_cap(ranked, ruinous)
+    set_aside += [put_aside(finding, "over_cap") for finding in ranked if finding in surplus]
+    return [finding for finding in ranked if finding not in surplus], set_aside
+
+
+def _over_cap(ranked: list[Finding], ruinous: list[Finding]) -> list[Finding]:
+    """The findings that do not fit in a report: the last slight ones, then the last serious ones.
+
+    The first three, the first ruinous one and the first few of each kind are protected.
+    """
+    protected = [*ranked[:3], *ruinous[:1]]
+    for kind in _by_kind(ranked):
+        protected += kind[:_OF_EACH_KIND]
+    by_priority = sorted(
+        ranked, key=lambda f: (f not in protected, not is_serious(f), f.severity != "critical")
     )
-    set_aside += [put_aside(f, "over_cap") for f in ranked if f in staying[MAX_FINDINGS:]]
-    return [finding for finding in ranked if finding in staying[:MAX_FINDINGS]], set_aside
+    return by_priority[MAX_FINDINGS:]
 
 
 def _by_kind(findings: list[Finding]) -> list[list[Finding]]:
-    """Objections to the decision, and what the repository shows. A merged finding may be both."""
+    """Splits objections from facts about the repository, if there are some of each.
+
+    A merged finding may be in both.
+    """
     objections = [finding for finding in findings if finding.sources != ["fact_checker"]]
     facts = [f for f in findings if "fact_checker" in f.sources and (f.references or f.searches)]
     return [objections, facts] if objections and facts else []
 
 
 def _both_kinds_first(ranked: list[Finding]) -> list[Finding]:
+    """Moves the best finding of each kind into the first three."""
     for best, *_ in _by_kind(ranked):
         if ranked.index(best) > 2:
             ranked.insert(2, ranked.pop(ranked.index(best)))
@@ -88,6 +101,7 @@ def _both_kinds_first(ranked: list[Finding]) -> list[Finding]:
 
 
 def _merge(ruling: Ruling) -> Finding:
+    """One finding for the ruling's members. Only a critical one may ask to block."""
     lead = ruling.members[0]
     severity = ruling.severity or lead.severity
     unearned_block = ruling.actionability == "block" and severity != "critical"

@@ -18,10 +18,12 @@ def _not_blank(text: str) -> str:
 
 
 def bounds(**limits: int) -> Any:
+    """Adds limits such as `maxItems` to a field's JSON schema, without enforcing them."""
     return Field(json_schema_extra=dict(limits))
 
 
-Optional = Annotated[str, BeforeValidator(lambda value: value or ""), AfterValidator(_tidy)]
+# Each is tidied to one line. `OptionalText` may be empty or null, and `Text` may not.
+OptionalText = Annotated[str, BeforeValidator(lambda value: value or ""), AfterValidator(_tidy)]
 Text = Annotated[str, AfterValidator(_tidy), AfterValidator(_not_blank)]
 Number = Annotated[int, BeforeValidator(lambda value: value or 0), bounds(minimum=0, maximum=9999)]
 AnyCase = BeforeValidator(lambda value: value.strip().lower() if isinstance(value, str) else value)

@@ -29,8 +29,9 @@ from blindspot.triage.state import DocumentState
 
 
 async def review(run: Run) -> Report:
+    """Runs the review. A node that fails shows in the report's status, and does not raise."""
     plan = run.plan
-    _announce(run)
+    _announce_start(run)
     results = await _run_critics(run)
     if all(results[name].too_long for name in ("devil_advocate", "premortem")):
         raise TooLong(results["premortem"].result.error, run.usage.tokens)
@@ -47,7 +48,8 @@ async def review(run: Run) -> Report:
         judgement = await rule(run, raw, cached=status == "complete")
     else:
         judgement = Judgement(NodeResult(state="skipped", model=profile.name))
-        status = status if refuted else "skipped"
+        if not refuted:
+            status = "skipped"
     run.finish("judge", judgement.result)
     if judgement.result.error:
         log.warning("blindspot_judge_failed", node="judge", error=judgement.result.error)
@@ -76,9 +78,9 @@ async def review(run: Run) -> Report:
 
 async def compare(run: Run, previous: DocumentState, report: Report) -> Links:
     """How a new report relates to the document's earlier findings."""
-    way = small_comparison if run.plan.models["judge"].profile.small else comparison
-    links: Links = await way.compare(run, previous, report)
-    return links
+    if run.plan.models["judge"].profile.small:
+        return await small_comparison.compare(run, previous, report)
+    return await comparison.compare(run, previous, report)
 
 
 async def _run_critics(run: Run) -> dict[NodeName, CriticResult]:
@@ -104,7 +106,7 @@ async def _run_critic(run: Run, name: CriticName) -> CriticResult:
     return done
 
 
-def _announce(run: Run) -> None:
+def _announce_start(run: Run) -> None:
     plan = run.plan
     log.info("constitution_perspectives_selected", perspectives=plan.perspectives, seed=plan.seed)
     run.emit(

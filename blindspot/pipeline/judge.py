@@ -11,7 +11,7 @@ from blindspot.core.text import shorten
 from blindspot.draft.anchors import find_quote
 from blindspot.draft.model import Draft
 from blindspot.pipeline.checks import Judgement, Ruling
-from blindspot.pipeline.fields import AnyCase, Number, Optional
+from blindspot.pipeline.fields import AnyCase, Number, OptionalText
 from blindspot.pipeline.prompts import fence, numbered
 from blindspot.pipeline.run import Run
 
@@ -30,9 +30,9 @@ _SEVERITY: dict[_Harm, dict[_Likelihood, Severity]] = {
 
 class Kept(BaseModel):
     members: list[int]
-    title: Optional = ""
-    evidence: Optional = ""
-    suggested_action: Optional = ""
+    title: OptionalText = ""
+    evidence: OptionalText = ""
+    suggested_action: OptionalText = ""
     likelihood: Annotated[_Likelihood, AnyCase]
     harm: Annotated[_Harm, AnyCase]
     actionability: Annotated[Actionability, AnyCase]
@@ -41,18 +41,20 @@ class Kept(BaseModel):
 class Removed(BaseModel):
     members: list[int]
     passage: Number = 0
-    quote: Optional = ""
+    quote: OptionalText = ""
     reason: Annotated[Literal["already_covered", "generic"], AnyCase]
 
 
 class Verdict(BaseModel):
     set_aside: list[Removed] = []
     findings: list[Kept]
-    summary: Optional = ""
+    summary: OptionalText = ""
 
 
 @functools.cache
 def _verdict_on(count: int) -> type[Verdict]:
+    """The reply type for `count` findings. It refuses a reply that rules on none of them."""
+
     class Rulings(Verdict):
         @model_validator(mode="after")
         def _rules_on_something(self) -> Self:
@@ -65,8 +67,9 @@ def _verdict_on(count: int) -> type[Verdict]:
 
 
 async def rule(run: Run, raw: list[Finding], *, cached: bool) -> Judgement:
+    """Asks the Judge to merge, rate and order the findings. It is not told their critics."""
     shown = shuffled(raw, run.plan.seed)
-    material = fence("findings", numbered(map(_in_full, shown)))
+    material = fence("findings", numbered(map(_described, shown)))
     question = run.question("gate1-judge", _verdict_on(len(raw)), 0.2, before=material)
     outcome = await run.ask("judge", question, cached=cached)
     if outcome.reply is None:
@@ -76,7 +79,7 @@ async def rule(run: Run, raw: list[Finding], *, cached: bool) -> Judgement:
 
 
 def shuffled(raw: list[Finding], seed: int) -> list[Finding]:
-    """Order alone sways a judge, so it sees the findings shuffled and without their critic."""
+    """The findings in an order that the seed decides, because order alone sways a judge."""
     generator = random.Random(seed)
     return sorted(raw, key=lambda _: generator.random())
 
@@ -109,7 +112,8 @@ def rulings(verdict: Verdict, shown: list[Finding], draft: Draft) -> list[Ruling
     ]
 
 
-def _in_full(finding: Finding) -> str:
+def _described(finding: Finding) -> str:
+    """A finding as the Judge reads it: its wording, its support and its action."""
     support = "".join(f" (On record: {citation.title})" for citation in finding.citations)
     if finding.references:
         lines = "; ".join(

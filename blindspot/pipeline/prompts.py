@@ -56,7 +56,7 @@ def load_prompt(name: str, emit: Emit) -> str:
 
 
 def fence(name: str, material: str) -> str:
-    """Defuses this tag, our other tags, and the control tokens that a chat template would obey."""
+    """Wraps untrusted material in a tag, and defuses any tag or control token inside it."""
     tags = rf"(?:{re.escape(name)}|{_FENCES}|think)\b|tool_"
     inert = re.sub(rf"<(?=\||\s{{0,9}}/?\s{{0,9}}(?:{tags}))", "‹", material, flags=re.I)
     return f"<{name}>\n{inert}\n</{name}>"
@@ -85,6 +85,7 @@ def with_remarks(remarks: list[Remark]) -> str:
 
 
 def with_passage_numbers(draft: Draft, numbers: bool = True) -> str:
+    """The draft as a model reads it: its headings, and each passage after its number."""
     has_title = any(section.role == "title" for section in draft.sections)
     lines = [f"# {draft.title}"] if draft.title and not has_title else []
     for section in draft.sections:

@@ -11,58 +11,58 @@ from blindspot.core.text import shorten
 from blindspot.evidence.repository.overview import map_of
 from blindspot.pipeline.advice import about
 from blindspot.pipeline.critics.fact_checker import Cited, Inquiry, Lookups, open_inquiry
-from blindspot.pipeline.fields import AnyCase, Optional, Text
+from blindspot.pipeline.fields import AnyCase, OptionalText, Text
 from blindspot.pipeline.plan import REPOSITORY_SKIPPED, skips_repository
 from blindspot.pipeline.prompts import fence, load_prompt
 from blindspot.pipeline.run import Run
 
-_ROOM = 24_000
+_LOOKUP_CHARS = 24_000
 
 
-class Stand(BaseModel):
+class Response(BaseModel):
     answer: Text
     stance: Annotated[Literal["concedes", "holds", "narrows"], AnyCase]
-    title: Optional = ""
-    evidence: Optional = ""
-    suggested_action: Optional = ""
+    title: OptionalText = ""
+    evidence: OptionalText = ""
+    suggested_action: OptionalText = ""
 
 
-class CheckedStand(Stand):
+class CheckedResponse(Response):
     references: list[Cited] = []
 
 
 async def answer(run: Run, finding: Finding, reply: str, by: Actor) -> Exchange:
-    """With a repository, one batch of lookups comes first."""
+    """Asks the model to concede, hold or narrow. With a repository, it looks things up first."""
     plan, references = run.plan, list[Reference]()
     lead = "The team replies:" if by == "person" else "An agent claims, unverified:"
     material = f"{about(finding)}\n\n{lead}\n{fence('reply', reply)}"
     if skips_repository(plan.settings, plan.models):
         warn(run.emit, REPOSITORY_SKIPPED)
-    stand: Stand
+    response: Response
     if plan.checkout:
         async with open_inquiry(run) as inquiry:
-            stand = await _checked(inquiry, material)
-            references = inquiry.support(stand.references)["references"]
+            response = await _respond_from_code(inquiry, material)
+            references = inquiry.support(response.references)["references"]
     else:
-        stand = await run.answer(run.question("reply", Stand, 0.2, material))
+        response = await run.answer(run.question("reply", Response, 0.2, material))
     narrowed = Wording(
-        title=shorten(stand.title, 160) or finding.title,
-        evidence=stand.evidence or finding.evidence,
-        suggested_action=stand.suggested_action or finding.suggested_action,
+        title=shorten(response.title, 160) or finding.title,
+        evidence=response.evidence or finding.evidence,
+        suggested_action=response.suggested_action or finding.suggested_action,
     )
-    is_narrowed = stand.stance == "narrows" and (stand.title or stand.evidence)
+    is_narrowed = response.stance == "narrows" and (response.title or response.evidence)
     return Exchange(
         reply=reply,
         by=by,
-        stance=stand.stance,
-        answer=stand.answer,
+        stance=response.stance,
+        answer=response.answer,
         narrowed=narrowed if is_narrowed else None,
         references=references,
     )
 
 
-async def _checked(inquiry: Inquiry, material: str) -> CheckedStand:
-    """Code goes only to the Fact-checker's model, so that one answers."""
+async def _respond_from_code(inquiry: Inquiry, material: str) -> CheckedResponse:
+    """Runs one batch of lookups, then asks the Fact-checker's model: no other may get code."""
     run = inquiry.run
     seen = [await asyncio.to_thread(map_of, inquiry.runner.tree, run.plan.draft)]
 
@@ -71,8 +71,8 @@ async def _checked(inquiry: Inquiry, material: str) -> CheckedStand:
 
     task = "This is your only batch. Look up only what would prove or disprove the reply."
     asked = run.question("gate1-fc-lookups", Lookups, 0.2, before(), task)
-    seen += await inquiry.batch(await run.answer(asked, "fact_checker"), _ROOM)
+    seen += await inquiry.batch(await run.answer(asked, "fact_checker"), _LOOKUP_CHARS)
     citing = load_prompt("reply-checked", run.emit)
     return await run.answer(
-        run.question("reply", CheckedStand, 0.2, before(), citing), "fact_checker"
+        run.question("reply", CheckedResponse, 0.2, before(), citing), "fact_checker"
     )

@@ -9,10 +9,10 @@ from blindspot.pipeline.fields import Text
 from blindspot.pipeline.run import Run
 
 
-class Sign(BaseModel):
+class WarningSign(BaseModel):
     sign: Text
 
 
 async def propose(run: Run, finding: Finding) -> str:
-    reply = await run.answer(run.question("warning-sign", Sign, 0.3, about(finding)))
+    reply = await run.answer(run.question("warning-sign", WarningSign, 0.3, about(finding)))
     return shorten(reply.sign, 300)

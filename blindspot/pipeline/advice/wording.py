@@ -12,10 +12,10 @@ from blindspot.core.text import folded, printable
 from blindspot.core.words import Words
 from blindspot.draft.edits import Change, change_in
 from blindspot.pipeline.advice import about
-from blindspot.pipeline.fields import Number, Optional, bounds
+from blindspot.pipeline.fields import Number, OptionalText, bounds
 from blindspot.pipeline.run import Run
 
-_Raw = Annotated[str, BeforeValidator(lambda value: printable(str(value or ""))[:3000])]
+_Verbatim = Annotated[str, BeforeValidator(lambda value: printable(str(value or ""))[:3000])]
 _GAP_OR_FIGURE = re.compile(r"\[TODO[^\]]*\]|(?<![A-Za-z\d_.-])\d+(?:[.,:-]\d+)*(?![\d_])")
 _LINE_NUMBER = re.compile(r"^ *\d+", re.M)
 _MOST_EDITS = 3
@@ -23,13 +23,13 @@ _MOST_EDITS = 3
 
 class Edit(BaseModel):
     passage: Number
-    old: _Raw = ""
-    new: _Raw = ""
+    old: _Verbatim = ""
+    new: _Verbatim = ""
 
 
 class Edits(BaseModel):
     edits: Annotated[list[Edit], bounds(maxItems=_MOST_EDITS)]
-    why: Optional = ""
+    why: OptionalText = ""
 
 
 @dataclass(frozen=True)
@@ -39,6 +39,7 @@ class Suggestion:
 
 
 async def suggest(run: Run, finding: Finding) -> Suggestion:
+    """Asks for edits to the draft. Raises unless every one of them fits its text."""
     draft = run.plan.draft
     own = "The edits are in the draft's own language and markup, whatever the language of why."
     reply = await run.answer(run.question("suggest-wording", Edits, 0.3, about(finding), own))

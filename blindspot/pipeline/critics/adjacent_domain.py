@@ -14,7 +14,7 @@ from blindspot.evidence.library import Library
 from blindspot.evidence.precedent import Archive, ArchiveError, Precedent
 from blindspot.evidence.records import Records
 from blindspot.evidence.web import Web, query_for
-from blindspot.pipeline.critic import CriticResult, Fields, Point, Reading, ask_critic
+from blindspot.pipeline.critic import CriticResult, Fields, Point, PointParser, ask_critic
 from blindspot.pipeline.fields import Number
 from blindspot.pipeline.prompts import fence, numbered
 from blindspot.pipeline.run import Run
@@ -33,14 +33,17 @@ class Lessons(BaseModel):
 
 
 async def _argue(run: Run, precedents: list[Precedent]) -> CriticResult:
-    question = run.question("gate1-ad", Lessons, 0.7, before=listing(precedents))
-    reading = Reading("adjacent_domain", Lesson, 3, lambda _, point: cite(precedents, point))
-    return await ask_critic(run, question, reading)
+    question = run.question("gate1-ad", Lessons, 0.7, before=fenced_sources(precedents))
+    parser = PointParser(
+        "adjacent_domain", Lesson, 3, lambda _, point: _citation_fields(precedents, point)
+    )
+    return await ask_critic(run, question, parser)
 
 
 async def critique(
     run: Run, argue: Callable[[Run, list[Precedent]], Awaitable[CriticResult]] = _argue
 ) -> CriticResult:
+    """Retrieves precedents, and has `argue` draw findings from them."""
     plan = run.plan
     if precedents := await _retrieve(run):
         done = await argue(run, precedents)
@@ -52,17 +55,17 @@ async def critique(
     return replace(done, queries=[query_for(plan.draft)] if plan.settings.search else [])
 
 
-def listing(precedents: list[Precedent]) -> str:
+def fenced_sources(precedents: list[Precedent]) -> str:
     return fence("sources", numbered(f"{p.citation.title}. {p.account}" for p in precedents))
 
 
-def cite(precedents: list[Precedent], point: Sourced) -> Fields | None:
+def _citation_fields(precedents: list[Precedent], point: Sourced) -> Fields | None:
     found = dict(enumerate(precedents, 1)).get(point.source)
     return {"category": found.category, "citations": [found.citation]} if found else None
 
 
 async def _retrieve(run: Run) -> list[Precedent]:
-    """The team's own record first. An archive that fails leaves a warning."""
+    """Searches every archive, and returns the team's own records first. A failure is a warning."""
     plan = run.plan
     archives: list[Archive] = [Library()]
     if folder := precedents_folder(plan.settings):

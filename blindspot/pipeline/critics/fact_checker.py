@@ -27,8 +27,8 @@ from blindspot.evidence.repository.lookups import MOST_LOOKUPS, LookupRunner, Re
 from blindspot.evidence.repository.overview import map_of
 from blindspot.evidence.repository.tree import Tree
 from blindspot.models.protocol import Question, Reply
-from blindspot.pipeline.critic import CriticResult, Fields, Point, Reading, ask_critic
-from blindspot.pipeline.fields import AnyCase, Number, Optional
+from blindspot.pipeline.critic import CriticResult, Fields, Point, PointParser, ask_critic
+from blindspot.pipeline.fields import AnyCase, Number, OptionalText
 from blindspot.pipeline.prompts import fence, load_prompt, numbered
 from blindspot.pipeline.run import Run
 
@@ -36,12 +36,12 @@ _ROUNDS = 3
 _BUDGET = 80_000
 _MOST_FINDINGS = 7
 _MOST_REFERENCES = 8
-_Raw = Annotated[str, BeforeValidator(lambda value: value or "")]
+_Verbatim = Annotated[str, BeforeValidator(lambda value: value or "")]
 
 
 class WantedSearch(BaseModel):
-    pattern: _Raw
-    path: _Raw = ""
+    pattern: _Verbatim
+    path: _Verbatim = ""
 
     @model_validator(mode="before")
     @classmethod
@@ -50,7 +50,7 @@ class WantedSearch(BaseModel):
 
 
 class WantedRead(BaseModel):
-    path: _Raw
+    path: _Verbatim
     first_line: Number = 0
     last_line: Number = 0
 
@@ -61,17 +61,17 @@ class Lookups(BaseModel):
 
 
 class Cited(BaseModel):
-    path: Optional
+    path: OptionalText
     line: Number
-    quote: Optional
+    quote: OptionalText
 
 
-class _Shown(BaseModel):
+class _Support(BaseModel):
     references: list[Cited] = []
     empty_searches: list[Number] = []
 
 
-class Fact(Point, _Shown):
+class Fact(Point, _Support):
     pass
 
 
@@ -100,7 +100,7 @@ class Inquiry:
     dropped: set[tuple[str, int, str]] = field(default_factory=set)
 
     async def batch(self, asked: Lookups, room: int) -> list[str]:
-        """The results of a model's batch, numbered, as it is shown them."""
+        """Runs a model's batch of lookups, and returns the numbered results to show it."""
         reads = [Read(one.path, one.first_line, one.last_line) for one in asked.reads]
         searches = [Search(one.pattern, one.path) for one in asked.searches]
         searches = searches[: max(MOST_LOOKUPS - len(reads), MOST_LOOKUPS // 2)]
@@ -199,12 +199,12 @@ async def _investigate(inquiry: Inquiry) -> CriticResult:
         room = (_BUDGET - sum(len(text) + 8 for text in seen)) // (_ROUNDS - done)
         seen += await inquiry.batch(asked, room)
 
-    def place(name: str, fact: Fact) -> Fields:
+    def extra_fields(name: str, fact: Fact) -> Fields:
         searches = inquiry.absences(fact.empty_searches)
         return {"category": "repository", "searches": searches, **inquiry.support(fact.references)}
 
-    reading = Reading("fact_checker", Fact, _MOST_FINDINGS, place)
-    own = await ask_critic(run, question("findings", Facts), reading)
+    parser = PointParser("fact_checker", Fact, _MOST_FINDINGS, extra_fields)
+    own = await ask_critic(run, question("findings", Facts), parser)
     inquiry.calls.append(own.result)
     if (
         own.result.error
@@ -219,7 +219,7 @@ async def _investigate(inquiry: Inquiry) -> CriticResult:
 
 
 def _checked(others: list[Finding], reply: Checks, inquiry: Inquiry) -> list[Finding]:
-    """A verdict with no reference that holds changes nothing."""
+    """The other critics' findings that the checks change. That takes a reference that holds."""
     changed: list[Finding] = []
     for check in reply.checks:
         if check.verdict != "unchecked" and 1 <= check.finding <= len(others):
@@ -254,10 +254,11 @@ async def critique(run: Run) -> CriticResult:
         lookups=[result.lookup for result in inquiry.results],
         references_dropped=len(inquiry.dropped),
     )
-    return replace(done, result=_together(inquiry.calls), repository=read)
+    return replace(done, result=_combined(inquiry.calls), repository=read)
 
 
-def _together(calls: list[NodeResult]) -> NodeResult:
+def _combined(calls: list[NodeResult]) -> NodeResult:
+    """One result for all the calls: the worst state, and the total time and tokens."""
     states = {call.state for call in calls}
     return calls[-1].but(
         state=next(state for state in ("failed", "done", "cached") if state in states),

@@ -2,11 +2,11 @@
 
 from pydantic import AliasChoices, Field
 
-from blindspot.pipeline.critic import CriticResult, Critique, Point, Reading, ask_critic
+from blindspot.pipeline.critic import CriticResult, Point, PointLists, PointParser, ask_critic
 from blindspot.pipeline.run import Run
 
 
-class Scenarios(Critique):
+class Scenarios(PointLists):
     # What the Devil's Advocate will say. Naming it first keeps this critic off that ground.
     obvious: list[str] = []
     technical: list[Point]
@@ -18,5 +18,5 @@ class Scenarios(Critique):
 
 
 async def critique(run: Run) -> CriticResult:
-    reading = Reading("premortem", Point, 2, lambda name, _: {"category": name})
-    return await ask_critic(run, run.question("gate1-pm", Scenarios, 0.8), reading)
+    parser = PointParser("premortem", Point, 2, lambda name, _: {"category": name})
+    return await ask_critic(run, run.question("gate1-pm", Scenarios, 0.8), parser)

@@ -12,12 +12,12 @@ from blindspot.pipeline.critics import adjacent_domain as precedents_critic
 from blindspot.pipeline.prompts import fence
 from blindspot.pipeline.run import Run
 from blindspot.pipeline.small.items import Item
-from blindspot.pipeline.small.lists import Listing, ask_for_list
+from blindspot.pipeline.small.lists import ListRequest, ask_for_list
 
 _PRECEDENTS = 2
 _SHARED_WITH_SOURCE = 2
-# It does not keep to categories that it is given, so its wording decides.
-_KINDS = {
+# A small model does not keep to the categories that it is given, so its titles decide them.
+_CATEGORY_PATTERNS = {
     "external": r"vendor|supplier|third.party|upstream|licen[cs]|regulat|complian|external|market"
     "|ベンダー|外部|規制|ライセンス|法",
     "organisational": r"\bteams?\b|staff|training|learning|skill|expertise|communicat|stakeholder"
@@ -28,7 +28,7 @@ _KINDS = {
 
 
 async def devil_advocate(run: Run) -> CriticResult:
-    def place(item: Item) -> Fields:
+    def extra_fields(item: Item) -> Fields:
         fits = {key: similarity(item.title, lens.name) for key, lens in constitution().items()}
         best = max(fits, key=lambda key: fits[key])
         return {"category": best if fits[best] else "premises"}
@@ -38,18 +38,21 @@ async def devil_advocate(run: Run) -> CriticResult:
     after = f"[Constitution]\nFor the fifth only, ask: {asked}"
     reminder = _reminder(run.plan.draft)
     return await ask_for_list(
-        run, Listing("devil_advocate", "gate1-da.compact", 0.35, 5, place, reminder, after)
+        run,
+        ListRequest("devil_advocate", "gate1-da.compact", 0.35, 5, extra_fields, reminder, after),
     )
 
 
 async def premortem(run: Run) -> CriticResult:
-    def place(item: Item) -> Fields:
-        kinds = (kind for kind, signs in _KINDS.items() if re.search(signs, item.title, re.I))
-        return {"category": next(kinds, "technical")}
+    def extra_fields(item: Item) -> Fields:
+        for category, pattern in _CATEGORY_PATTERNS.items():
+            if re.search(pattern, item.title, re.I):
+                return {"category": category}
+        return {"category": "technical"}
 
     reminder = _reminder(run.plan.draft)
     return await ask_for_list(
-        run, Listing("premortem", "gate1-pm.compact", 0.4, 5, place, reminder)
+        run, ListRequest("premortem", "gate1-pm.compact", 0.4, 5, extra_fields, reminder)
     )
 
 
@@ -60,22 +63,31 @@ async def adjacent_domain(run: Run) -> CriticResult:
 async def _argue(run: Run, precedents: list[Precedent]) -> CriticResult:
     shown = precedents[:_PRECEDENTS]
 
-    def place(item: Item) -> Fields | None:
+    def extra_fields(item: Item) -> Fields | None:
         # Asked for a source's number, it cites one whatever it goes on to say.
         source = max(shown, key=lambda one: similarity(item.text, one.account))
         if len(terms(item.text) & terms(source.account)) < _SHARED_WITH_SOURCE:
             return None
         return {"category": source.category, "citations": [source.citation]}
 
-    sources = precedents_critic.listing(shown)
-    listing = Listing(
-        "adjacent_domain", "gate1-ad.compact", 0.7, _PRECEDENTS, place, sources, may_be_empty=True
+    sources = precedents_critic.fenced_sources(shown)
+    request = ListRequest(
+        "adjacent_domain",
+        "gate1-ad.compact",
+        0.7,
+        _PRECEDENTS,
+        extra_fields,
+        sources,
+        may_be_empty=True,
     )
-    return await ask_for_list(run, listing)
+    return await ask_for_list(run, request)
 
 
 def _reminder(draft: Draft) -> str:
-    """Without it, a small model results the problem that the draft sets out to solve."""
+    """The draft's title and decision, to repeat just before the task.
+
+    Without it, a small model attacks the problem that the draft sets out to solve.
+    """
     stated = " ".join(passage.text for passage in draft.passages_in("decision")[:2])
     parts = [draft.title, shorten(one_line(without_links(stated)), 240)]
     return fence("decision", ". ".join(filter(None, parts))) if any(parts) else ""

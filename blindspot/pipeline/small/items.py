@@ -18,7 +18,7 @@ _MOST = 10
 
 @dataclass(frozen=True)
 class Item:
-    """It is `cut_off` if the reply stopped before its sentence did."""
+    """One entry of the list. It is `cut_off` if the reply stopped before its sentence did."""
 
     title: str
     evidence: str
@@ -31,13 +31,15 @@ class Item:
 
 
 def read_items(text: str) -> list[Item]:
-    """What stands before and after the list is left out. Bullets do where there are no numbers."""
+    """The items of a numbered list, or else of a bulleted one. Text around it is left out."""
     lines = text.splitlines()
     marker = _MARKER if any(map(_MARKER.match, lines)) else _BULLET
     entries: list[str] = []
     for line in filter(str.strip, lines):
         if found := marker.match(line):
-            entries.append("**" * ("**" in found[0]) + _LABEL.sub("", line[found.end() :].strip()))
+            entry = _LABEL.sub("", line[found.end() :].strip())
+            # In `**1. Name**`, the marker has taken the stars that open the name.
+            entries.append(f"**{entry}" if "**" in found[0] else entry)
         elif entries and not _CLOSED.search(entries[-1]):
             # The name stood on a line of its own, or the sentence was wrapped.
             named = _NAME_END.search(f"{_plain(entries[-1])} ")
@@ -64,15 +66,15 @@ def _item(entry: str, cut_off: bool) -> Item:
     name, evidence = name.strip(' "“”「」*'), _LABEL.sub("", "".join(rest))
     if name and evidence and len(name) <= _LONGEST_TITLE:
         return Item(_capitalised(name.rstrip(".。")), _capitalised(evidence), cut_off)
-    return Item(_opening(text), text, cut_off)
+    return Item(_title_from(text), text, cut_off)
 
 
 def _capitalised(text: str) -> str:
-    """A name from code, such as `max_age` or `iOS`, keeps its case."""
+    """Capitalises the first word, unless it is a name from code such as `max_age` or `iOS`."""
     return text[0].upper() + text[1:] if re.match(r"[a-z]+,? ", text) else text
 
 
-def _opening(text: str) -> str:
+def _title_from(text: str) -> str:
     """A title for an item that has no name: the first clause that can stand as one."""
     first = sentences(text)[0][1].rstrip(".。")
     ends = (found.start() for found in _CLAUSE_END.finditer(first))

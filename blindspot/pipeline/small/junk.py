@@ -28,7 +28,7 @@ _FEWEST_TERMS = 3
 
 
 def is_garbled(item: Item, language: str, given: str) -> bool:
-    """`given` is all that the model was shown."""
+    """Whether it is unfinished, loops or is in the wrong script. The model was shown `given`."""
     return _is_unfinished(item) or _loops(item.text) or _in_wrong_script(item, language, given)
 
 
@@ -55,7 +55,7 @@ def _is_unfinished(item: Item) -> bool:
 
 
 def _loops(text: str) -> bool:
-    """The same few words three times running, or one phrase three times over."""
+    """Whether a few words come three times running, or one phrase three times in all."""
     text = folded(text[:2000])
     tokens = _TOKEN.findall(text)
     length = 12 if _KANA.search(text) else 4
@@ -82,5 +82,5 @@ def _script(char: str) -> str:
 
 
 def _is_japanese(char: str) -> bool:
-    """Simplified Chinese shares Unicode's block with kanji, but is missing from Shift JIS."""
+    """Whether Japanese uses this letter. Shift JIS tells kanji from simplified Chinese."""
     return _script(char) not in ("CYRILLIC", "GREEK") and bool(char.encode("cp932", "ignore"))

@@ -16,9 +16,9 @@ _LEAST_SHARE = 0.3
 
 
 def quote_for(draft: Draft, title: str, evidence: str) -> Anchor | None:
-    """None unless one sentence shares much with the finding that the rest of the draft does not.
+    """The sentence that shares the most rare words with the finding, or None if none shares enough.
 
-    A word of the finding's title must be among it.
+    A word of the finding's title must be among them.
     """
     prose = [
         (passage.number, text, _terms_of(text))
@@ -36,9 +36,8 @@ def quote_for(draft: Draft, title: str, evidence: str) -> Anchor | None:
 
     def weight(found: frozenset[str]) -> float:
         shared = wanted & found
-        if not subject & found or len(shared) < max(
-            _FEWEST_SHARED * scale, _LEAST_SHARE * len(found)
-        ):
+        enough = max(_FEWEST_SHARED * scale, _LEAST_SHARE * len(found))
+        if not subject & found or len(shared) < enough:
             return 0
         # A word that stands all over the draft says little about which sentence is meant.
         return sum(1 / spread[term] for term in shared)
