@@ -143,7 +143,7 @@ def test_lookups_without_end_are_bounded(endpoint, repo, monkeypatch):
     assert len(calls) == 5 and len(report.repository.lookups) == 30 + 6
     material = calls[-1].prompt.split("<repository>\n")[1].split("</repository>")[0]
     assert 60_000 < len(material) < 82_000
-    assert "Search (a+)+$ FAILED" in material and "60 files match" in material
+    assert "Search (a+)+$ FAILED" in material and "Search a!: at least" in material
     assert "Cut short" in material and "more were not run" in material
 
 
@@ -346,6 +346,13 @@ def test_a_small_model_reviews_the_draft_alone_and_says_so_first(endpoint, repo,
     assert "gets code" not in said and "SESSIONS_IN_MEMORY" not in sent(endpoint)
     without = cli("review", draft)[2]
     assert "Add --repo" not in without and REPOSITORY_SKIPPED not in without
+
+
+def test_the_map_gives_a_status_only_where_a_decision_states_one(endpoint, repo):
+    write(repo, {"docs/adr/0003-logs.md": "# Keep logs for a week\n\nThey fill the disk."})
+    checked(repo)
+    shown = endpoint.asked("lookups")[0].prompt
+    assert "stateful servers (accepted)\n" in shown and "Keep logs for a week\n" in shown
 
 
 def test_eval_takes_cases_at_a_commit(endpoint, repo, cli):

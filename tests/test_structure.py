@@ -96,6 +96,7 @@ def test_commands_that_ask_no_model_load_no_pipeline(endpoint, cli, draft_file):
     loaded = set(printed.rpartition("Loaded:")[2].split())
     assert "blindspot.cli.decide" in loaded
     assert not loaded & {"blindspot.pipeline", "blindspot.models", "openai", "httpx", "httpx2"}
+    assert "detect_secrets" not in loaded
 
 
 def test_the_pipeline_knows_no_kind_of_model():

@@ -77,7 +77,10 @@ class Plan:
 
 
 def check_settings(settings: Settings) -> dict[NodeName, Model]:
-    """Returns the nodes that will run, each with its model. Raises if a setting cannot work."""
+    """Returns the nodes that will run, each with its model. Raises if a setting cannot work.
+
+    The Fact-checker is left out if its model is a small one.
+    """
     has_archives = bool(settings.precedents or settings.search)
     optional = {
         "adjacent_domain": has_archives if settings.adjacent is None else settings.adjacent,

@@ -141,10 +141,10 @@ def list_files(checkout: Checkout, scratch: Path) -> Listing:
 
 
 def _without_unknown_rules(listing: Listing, checkout: Checkout, found: _Found) -> Listing:
-    """Nothing is read or named that a file of rules might close, if that file cannot be had."""
+    """Hides the names that a missing ignore file might cover. Raises if it might cover a file."""
     gaps = listing.gaps
     for file in sorted((file for file, text in found.rules.items() if text is None), reverse=True):
-        at, name = _place_and_name(file)
+        at, name = _folder_and_name(file)
         below = at[len(checkout.prefix) :]
         governed = (
             path for path in listing.files if name == IGNORE_FILE or path in found.untracked
@@ -194,7 +194,7 @@ def _found_absent(checkout: Checkout) -> _Found:
             found.gaps[path.rstrip("/") + "/"] = "submodule"
         else:
             found.gaps[path] = "absent"
-        at, name = _place_and_name(checkout.prefix + path)
+        at, name = _folder_and_name(checkout.prefix + path)
         if name == IGNORE_FILE and at not in checkout.more_ignores:
             found.rules[at + name] = None
     return found
@@ -235,7 +235,7 @@ def _found_in_work_tree(checkout: Checkout, scratch: Path) -> _Found:
     rule_files = (f":(top,glob)**/{name}" for name in (IGNORE_FILE, ".gitignore"))
     for row in listed("--stage", "--full-name", "--", *rule_files):
         about, _, path = row.partition("\t")
-        at, name = _place_and_name(path)
+        at, name = _folder_and_name(path)
         is_near = at.startswith(checkout.prefix) or checkout.prefix.startswith(at)
         matters = name == IGNORE_FILE or any(
             (checkout.prefix + other).startswith(at) for other in found.untracked
@@ -253,7 +253,7 @@ def _stored_text(root: Path, blob: str) -> str | None:
         return None
 
 
-def _place_and_name(path: str) -> tuple[str, str]:
+def _folder_and_name(path: str) -> tuple[str, str]:
     cut = path.rfind("/") + 1
     return path[:cut], path[cut:]
 
@@ -263,11 +263,11 @@ def _ignore_rules(checkout: Checkout, found: _Found) -> Iterator[tuple[str, str,
 
     Each stands by itself, so that one file cannot let in what another keeps out.
     """
-    parents = {checkout.prefix + _place_and_name(path)[0] for path in [*found.files, *found.gaps]}
+    parents = {checkout.prefix + _folder_and_name(path)[0] for path in [*found.files, *found.gaps]}
     # Every folder on the way: a file of rules counts even if git ignores it.
     folders = {parent[: cut.end()] for parent in parents for cut in re.finditer("^|/", parent)}
     texts = [(at, IGNORE_FILE, text) for at, text in checkout.more_ignores.items()]
-    texts += [(*_place_and_name(file), text) for file, text in found.rules.items() if text]
+    texts += [(*_folder_and_name(file), text) for file, text in found.rules.items() if text]
     for at in folders:
         if _is_file(file := checkout.root / at / IGNORE_FILE):
             texts.append((at, IGNORE_FILE, decode(file.read_bytes())))

@@ -62,13 +62,13 @@ class _Scope:
 
 class LookupRunner:
     def __init__(self, tree: Tree) -> None:
-        self.tree, self.searcher = tree, Searcher(tree)
+        self.tree, self._searcher = tree, Searcher(tree)
         self._gaps = tree.gaps
         self._data_files = list(filter(is_data_file, tree.files))
         self._pdfs = [path for path in tree.files if path.lower().endswith(".pdf")]
 
     def answer(self, searches: list[Search], reads: list[Read], room: int) -> list[Result]:
-        """Each lookup gets an equal share of `room`, and passes on what it does not use."""
+        """Runs the lookups. They share `room` characters, each passing on what it does not use."""
         distinct = list(dict.fromkeys(searches))
         with ThreadPoolExecutor(4) as threads:
             found = dict(zip(distinct, threads.map(self._find, distinct), strict=True))
@@ -86,7 +86,7 @@ class LookupRunner:
     def _find(self, search: Search) -> Matches:
         if fault := _fault_in(search.pattern):
             return Matches(problem=fault)
-        return self.searcher.find(search.pattern, _Scope(search.path).holds)
+        return self._searcher.find(search.pattern, _Scope(search.path).holds)
 
     def _search(self, search: Search, matches: Matches, room: int) -> Result:
         scope = _Scope(search.path)
@@ -141,7 +141,7 @@ class LookupRunner:
             rows.append(
                 shorten(f"File names that match ({len(named)}): {', '.join(named[:8])}", room // 4)
             )
-        each = 8 if count < 3 else 4 if count < 6 else 2 if count < 10 else 1
+        each = _hits_per_file(count)
         listed = hidden = 0
         for file, places in matches.places.items():
             # The last third of the room goes to bare names, so that more files are seen.
@@ -234,6 +234,14 @@ class LookupRunner:
         others = [file for file in self.tree.files if f"/{file}".endswith(name)][:3]
         hint = f" The same name stands at: {', '.join(others)}." if others else ""
         return f"there is no such file or folder among those that may be read.{hint}"
+
+
+def _hits_per_file(files: int) -> int:
+    """How many matching lines to show of each file: fewer as more files match."""
+    for fewer_than, hits in ((3, 8), (6, 4), (10, 2)):
+        if files < fewer_than:
+            return hits
+    return 1
 
 
 def _fault_in(pattern: str) -> str:

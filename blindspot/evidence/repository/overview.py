@@ -31,16 +31,18 @@ def map_of(tree: Tree, draft: Draft) -> str:
     manifests = sorted(filter(_IS_MANIFEST, files), key=lambda path: path.count("/"))
     parts = {
         "The draft's own file, which is not searched": tree.own,
-        "Folders, with the number of files in each": _within(_folders(files), _FOLDERS, ", "),
-        "Files at the top": _within((path for path in files if "/" not in path), _TOP, ", "),
-        "Manifests and workflows": _within(manifests, _MANIFESTS, ", "),
+        "Folders, with the number of files in each": _joined_to_fit(
+            _folders(files), _FOLDERS, ", "
+        ),
+        "Files at the top": _joined_to_fit((path for path in files if "/" not in path), _TOP, ", "),
+        "Manifests and workflows": _joined_to_fit(manifests, _MANIFESTS, ", "),
         "Other decisions": _decisions(tree, draft),
         "Not searched, so nothing can be shown to be absent there": described(tree.gaps),
     }
     return "\n\n".join(f"{name}:\n{text}" for name, text in parts.items() if text)
 
 
-def _within(items: Iterable[str], room: int, between: str) -> str:
+def _joined_to_fit(items: Iterable[str], room: int, between: str) -> str:
     items, kept = list(items), []
     for item in items:
         if (room := room - len(item) - len(between)) < 0:
@@ -52,7 +54,7 @@ def _within(items: Iterable[str], room: int, between: str) -> str:
 
 
 def _folders(files: list[str]) -> list[str]:
-    """As many as fit: the shallow and the full before the deep and the empty."""
+    """Each folder with its count of files. Shallow and full ones come first, so that they fit."""
     counts: Counter[str] = Counter()
     for parent, count in Counter(path.rpartition("/")[0] for path in files).items():
         parts = parent.split("/") if parent else []
@@ -66,7 +68,7 @@ def _folders(files: list[str]) -> list[str]:
 
 
 def decision_files(files: list[str], beside: str = "") -> list[str]:
-    """Those in the usual folders, and those in the folder of the file `beside`."""
+    """The decision records: those in the usual folders, and those next to the file `beside`."""
     home = beside.rpartition("/")[0] if beside else None
     written = (path for path in files if path.lower().endswith(SUFFIXES))
     return [
@@ -78,14 +80,14 @@ def decision_files(files: list[str], beside: str = "") -> list[str]:
 
 
 def _decisions(tree: Tree, draft: Draft) -> str:
-    """If there are too many, those named like the draft's subject come first, then the newest."""
+    """Lists the other decisions, preferring those named like the draft, and then the newest."""
     subject = terms(" ".join([draft.title or "", *(p.text for p in draft.passages_in("decision"))]))
     paths = decision_files(tree.files, tree.own)
     likeliest = sorted(paths, key=lambda path: len(subject & terms(path.rpartition("/")[2])))[::-1]
     shared = commonprefix(paths).rpartition("/")[0]
     lines, room = {}, _DECISIONS
     for path in likeliest[:_MOST_DECISIONS]:
-        if (entry := _entry(tree, path)) is not None:
+        if (entry := _title_and_status(tree, path)) is not None:
             line = f"{path.removeprefix(f'{shared}/')}{entry}"
             if (room := room - len(line) - 1) < 0:
                 break
@@ -99,9 +101,9 @@ def _decisions(tree: Tree, draft: Draft) -> str:
     return "\n".join(listing)
 
 
-def _entry(tree: Tree, path: str) -> str | None:
+def _title_and_status(tree: Tree, path: str) -> str | None:
     with suppress(BlindspotError):
         other = read_draft("\n".join((tree.lines(path) or [])[:60])[:8000])
         title = shorten(other.title or "", 100)
-        return f": {title}" if other.status == "unknown" else f": {title} ({other.status})"
+        return f": {title} ({other.status})" if other.status else f": {title}"
     return None

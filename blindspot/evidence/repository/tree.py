@@ -1,7 +1,6 @@
 """An open repository: the one way to its text, and a record of every line that was shown.
 
-A file is masked, whole, when it is first reached, and only the masked text is kept. Text that
-comes from anywhere else, such as a file at another commit, goes through `masked_lines`.
+A file is masked, whole, when it is first reached, and only the masked text is kept.
 """
 
 import os
@@ -43,14 +42,9 @@ class _File:
     gap: Gap | None = None
 
 
-def masked_lines(data: bytes, path: str) -> list[str] | None:
-    """The lines that may be shown of a file's content. None if it has no text."""
-    return _masked_file(lambda: data, path).lines
-
-
-def _masked_file(read: Callable[[], bytes], path: str) -> _File:
+def _masked_file(folder: Path, path: str) -> _File:
     try:
-        text = text_of(read(), path)
+        text = text_of(bytes_of(f"{folder}/{path}"), path)
     except NoText as failure:
         return _File(gap=failure.gap)
     safe = masked(text, path)
@@ -65,8 +59,9 @@ def _masked_file(read: Callable[[], bytes], path: str) -> _File:
 
 
 class Tree:
-    """`own` is the draft's file, which is no evidence about itself. With no `own`, it is the
-    file that holds `text`.
+    """The readable files of a checkout, as masked lines.
+
+    `own` is the draft's file, which is left out. With no `own`, it is the file that holds `text`.
     """
 
     def __init__(self, checkout: Checkout, own: str = "", text: str = "") -> None:
@@ -139,8 +134,7 @@ class Tree:
             return _File()
         with self._masking:  # Searches run side by side, and often reach the same file.
             if path not in self._reached:
-                place = f"{self.checkout.folder}/{path}"
-                self._reached[path] = _masked_file(lambda: bytes_of(place), path)
+                self._reached[path] = _masked_file(self.checkout.folder, path)
         return self._reached[path]
 
     def line(self, path: str, number: int, start: int = 0, width: int = _LINE_CHARS) -> str:
@@ -155,7 +149,7 @@ class Tree:
         self.shown.setdefault(path, {}).setdefault(number, []).append(text)
 
     def reference(self, path: str, line: int, quote: str) -> Reference | None:
-        """If the words stand in that file, in a line that was shown; the nearest such line."""
+        """A reference to the nearest shown line of that file that holds the quote, or None."""
         path, shown = tidy_path(path), self.shown.get(tidy_path(path), {})
         wanted = max((one_line(piece).strip("… ") for piece in quote.split(MASK)), key=len)
         if len(wanted) < _MIN_QUOTE:
@@ -169,7 +163,7 @@ class Tree:
                 )
                 at = one_line(" ".join([text, *below])).find(wanted)
                 if 0 <= at <= len(text) - _MIN_QUOTE:
-                    own = _as_it_stands(
+                    own = _as_spaced_in_line(
                         text[at : at + len(wanted)], (self.lines(path) or [])[number - 1]
                     )
                     if own:
@@ -195,7 +189,7 @@ def _holds(folder: Path, path: str, text: str) -> bool:
     return False
 
 
-def _as_it_stands(words: str, line: str) -> str | None:
+def _as_spaced_in_line(words: str, line: str) -> str | None:
     found = re.search(r"\s+".join(map(re.escape, words.split())), line)
     return found[0] if found else None
 

@@ -27,7 +27,7 @@ _TYPE = (
 )
 _ASSIGNS = re.compile(
     rf"{CLOSE}{_TYPE}(?:\s{{1,80}}+(?== )|{GAP})"
-    r"(?P<sign>[=!]==?|=>|:=|(?:\?\??|\+|\|\|)=|<-|:-(?=[^ ])"
+    r"(?P<operator>[=!]==?|=>|:=|(?:\?\??|\+|\|\|)=|<-|:-(?=[^ ])"
     rf"|[=＝：]|:(?![:?/])|-eq\b)(?:\*\*(?= ))?(?P<gap>{GAP})"
 )
 PREFIX = r"(?:[bBrRuUfFLNE@$]{1,2}(?=[\"']))?"
@@ -63,19 +63,28 @@ _STARTS_LINE = re.compile(r"""[\s>*#/-]*(?:\d\. )?["'`*]*(?:(?i:set) "?)?""")
 def assigned(name: Name) -> Iterator[Span]:
     """`NAME = value`, `name: value`, `name == "value"` and their like."""
     source, text = name.source, name.source.text
-    sign = _ASSIGNS.match(text, name.end)
-    if not sign or name.before.endswith(("://", ":")) and sign["sign"] == ":" and not sign["gap"]:
+    operator = _ASSIGNS.match(text, name.end)
+    if (
+        not operator
+        or name.before.endswith(("://", ":"))
+        and operator["operator"] == ":"
+        and not operator["gap"]
+    ):
         return
-    at = sign.end()
+    at = operator.end()
     is_quoted_key = name.before.strip(" \t{,") in ('"', "'")
-    if sign["sign"] in ("=", ":=", "=>") or (sign["sign"] == ":" and is_quoted_key):
+    if operator["operator"] in ("=", ":=", "=>") or (operator["operator"] == ":" and is_quoted_key):
         at += length_of(TO_NEXT_LINE, text, at)
     rest = source.after(at).rstrip()
-    if name.text.lower() == "auth" and sign["sign"] == ":" and re.match(r"[a-z_:]+\b", rest):
+    if (
+        name.text.lower() == "auth"
+        and operator["operator"] == ":"
+        and re.match(r"[a-z_:]+\b", rest)
+    ):
         return  # A key in a cache, or the name of a method.
-    if re.search(r"""\? ["']?$""", name.before) and sign["sign"] == ":":
+    if re.search(r"""\? ["']?$""", name.before) and operator["operator"] == ":":
         return  # The middle of `a ? b : c`.
-    if sign["sign"] in (":", "=", "=>", "：") and blocks.opens_block(rest):
+    if operator["operator"] in (":", "=", "=>", "：") and blocks.opens_block(rest):
         yield from blocks.values_below(source, name.start, at, name.text)
         return
     if rest.endswith("("):  # A call whose arguments are on the lines below.
@@ -84,8 +93,8 @@ def assigned(name: Name) -> Iterator[Span]:
         yield from blocks.value_fields(source, at, at + len(rest.partition("}")[0]))
     at += length_of(_ANCHOR, text, at)
     is_code = source.kind_at(name.start - 1) == "code" or source.kind_at(at - 1) == "code"
-    if is_code and sign["sign"] not in ("==", "!=", "===", "!=="):
-        is_tuple = bool(re.fullmatch(r"\s*(?:\w+, ?)+", name.before)) and bool(sign["gap"])
+    if is_code and operator["operator"] not in ("==", "!=", "===", "!=="):
+        is_tuple = bool(re.fullmatch(r"\s*(?:\w+, ?)+", name.before)) and bool(operator["gap"])
         yield from strings_of(source, at, is_tuple)
     if string := _LONG_STRING.match(text, at) or LITERAL.match(text, at):
         if not closes_string(name, at):
@@ -95,7 +104,7 @@ def assigned(name: Name) -> Iterator[Span]:
         yield from blocks.listed(source, at)
     else:
         yield from _fallbacks(source, at, _NEXT_FIELD.split(rest)[0])
-        yield from _bare(name, sign)
+        yield from _bare(name, operator)
 
 
 def closes_string(name: Name, at: int) -> bool:
@@ -109,9 +118,9 @@ def _fallbacks(source: Source, at: int, expression: str) -> Iterator[Span]:
     return map(last_group, _FALLBACK.finditer(source.text, at, at + len(expression)))
 
 
-def _bare(name: Name, sign: re.Match[str]) -> Iterator[Span]:
+def _bare(name: Name, operator: re.Match[str]) -> Iterator[Span]:
     """A value with no quotation marks. Where it ends depends on what it stands in."""
-    source, at = name.source, sign.end()
+    source, at = name.source, operator.end()
     at += length_of(SCHEME, source.text, at)
     found = BARE.match(source.text, at)
     if not found:
@@ -125,9 +134,9 @@ def _bare(name: Name, sign: re.Match[str]) -> Iterator[Span]:
         r"\{([^{}]+)\};", rest
     ):  # ODBC's quotation marks.
         yield at + 1, at + braced.end(1)
-    is_tight = sign["sign"] == "=" and not sign["gap"]
+    is_tight = operator["operator"] == "=" and not operator["gap"]
     starts_line = _STARTS_LINE.fullmatch(name.before)
-    if kind == "code" or (source.kind == "code" and sign[0].startswith(("'", '"'))):
+    if kind == "code" or (source.kind == "code" and operator[0].startswith(("'", '"'))):
         value = word.rstrip(",;)}")
         is_sketch = source.kind == "prose" and is_made_up(value)
         if not is_sketch and not re.fullmatch(r"\d{4,}", value):
@@ -143,11 +152,11 @@ def _bare(name: Name, sign: re.Match[str]) -> Iterator[Span]:
         if "=" not in value and not is_made_up(value) and "ERLANG" not in name.text:
             return
     elif starts_line and kind == "settings" and not re.search(r" (?:\w+=|[\\&|-]|\./)", rest):
-        value = re.split(r"\s#", f"{sign['gap'][:1]}{rest}")[0].strip()
+        value = re.split(r"\s#", f"{operator['gap'][:1]}{rest}")[0].strip()
         if name.before.endswith(("'", '"')):
             value = value.rstrip("\"',")
     else:
-        value = _word_in_text(name, word, rest, is_tight or at > sign.end())
+        value = _word_in_text(name, word, rest, is_tight or at > operator.end())
     yield at, at + len(value)
 
 

@@ -6,9 +6,6 @@ import string
 from collections.abc import Iterator
 from typing import Any
 
-from detect_secrets.core.plugins.util import get_mapping_from_secret_type_to_class
-from detect_secrets.plugins.high_entropy_strings import Base64HighEntropyString
-
 from blindspot.evidence.repository.masking.source import Source, Span
 
 # A key's first line alone is code that speaks of keys, so its body has to follow.
@@ -35,7 +32,6 @@ _UNLIKE_A_NAME = re.compile(r"[0-9]|A[A-Z]{19}|[_-][A-Za-z]{20}")
 _RANDOM = re.compile(r"[A-Za-z0-9+/_=-]{24,}")
 _CHECKSUM = re.compile(r"sha(?:1|256|384|512)[-:=]|h1:")
 _WORDS = re.compile(r"[A-Z]?[a-z]{3,}")
-_ENTROPY = Base64HighEntropyString()
 
 
 def spans(source: Source) -> Iterator[Span]:
@@ -74,11 +70,23 @@ def _is_random(word: str) -> bool:
         return False  # An alphabet, or a link to a commit or an id.
     if re.search(r"[/_-]", word) and word in (word.lower(), word.upper()):
         return False
-    return bool(_ENTROPY.calculate_shannon_entropy(word) > _ENTROPY.entropy_limit)
+    return bool(
+        _entropy_detector().calculate_shannon_entropy(word) > _entropy_detector().entropy_limit
+    )
+
+
+# detect-secrets is slow to load, and commands that only list files import this module too.
+@functools.cache
+def _entropy_detector() -> Any:
+    from detect_secrets.plugins.high_entropy_strings import Base64HighEntropyString
+
+    return Base64HighEntropyString()
 
 
 @functools.cache
 def _patterns() -> list[re.Pattern[str]]:
+    from detect_secrets.core.plugins.util import get_mapping_from_secret_type_to_class
+
     kinds: dict[str, Any] = get_mapping_from_secret_type_to_class()
     detectors = [kind for name, kind in kinds.items() if _DETECTORS.match(name)]
     return [*(one for kind in detectors for one in kind.denylist), re.compile(_NEWER)]
