@@ -15,10 +15,12 @@ from blindspot.core.progress import Progress
 from blindspot.core.settings import Settings, load_settings, write_user_file
 from blindspot.export.formats import FORMATS
 from blindspot.service import advice, stored
+from blindspot.triage.older import OldState
 from tests.conftest import ROOT
 from tests.mock_endpoint import DRAFT, MEMORY, MockEndpoint, keep_all, point, stream
 from tests.mock_github import MockGitHub
-from tests.test_fact_checker import git, write
+from tests.test_fact_checker import FACT, asks, git, make_repository, write
+from tests.test_markdown import report_saying
 from tests.test_mcp import in_process
 
 MARKERS = {
@@ -198,4 +200,53 @@ def test_a_document_deleted_during_a_reply_leaves_nothing_in_the_cache(
     key = review.report.findings[0].id
     with pytest.raises(ValueError, match="deleted"):
         asyncio.run(advice.reply(review, key, "No.", load_settings(), ignore))
+    assert markers_on_disk(home) == set()
+
+
+def test_a_removed_sentence_is_not_sent_or_shared_through_a_findings_own_words(
+    endpoint, cli, draft_file
+):
+    quoting = point("People will leave", f"The draft says “{REMOVED}”, and no more.", 7, REMOVED)
+    endpoint.script = {"da": stream({"findings": [quoting]}), "judge": stream(keep_all)}
+    draft_file.write_text(f"{DRAFT}\n{REMOVED}\n")
+    cli("review", draft_file)
+    review, endpoint.calls = stored.newest("keep sessions in redis"), []
+    key = next(f.id for f in review.report.findings if f.title == quoting["title"])
+    draft_file.write_text(DRAFT)
+    asyncio.run(advice.reply(review, key, "They will not.", load_settings(), ignore))
+    asyncio.run(advice.propose_sign(review, key, load_settings(), ignore))
+    shared = [cli("show", draft_file)[1]]
+    endpoint.script["da"] = None
+    shared.append(cli("review", draft_file)[1])
+    assert all("The draft says “…”, and no more." in report for report in shared)
+    assert "removed" not in markers_in(*shared, *(call.prompt for call in endpoint.calls))
+
+
+def test_a_line_that_may_no_longer_be_read_leaves_the_report(endpoint, cli, tmp_path):
+    repo = make_repository(tmp_path / "shop")
+    asks(endpoint, reads=["app/reports.py"], facts=[FACT])
+    assert "SESSIONS_IN_MEMORY" in cli("review", repo / ADR, "--repo")[1]
+    write(repo, {".blindspotignore": "app/\n"})
+    asks(endpoint)
+    report = json.loads(cli("review", repo / ADR, "--repo", "--format", "json")[1])
+    assert "SESSIONS_IN_MEMORY" not in str(report) and FACT["title"] in str(report["set_aside"])
+
+
+def test_a_credential_that_an_older_release_stored_is_masked_when_it_is_read():
+    line = 'URL = "redis://:marrowgate@cache:6379"'
+    report = report_saying("x", 1).model_dump()
+    report["findings"][0] |= {
+        "evidence": "The password marrowgate is in the code.",
+        "references": [{"path": "app/store.py", "line": 2, "quote": line}],
+        "excerpts": {"app/store.py:2": f"1  import os\n2  {line}"},
+    }
+    text = OldState(report=report).upgraded(2).model_dump_json()
+    assert "@cache:6379" in text and not markers_in(text)
+
+
+def test_deleting_reaches_the_index_of_precedents(endpoint, cli, home, tmp_path):
+    write(tmp_path, {"adr/1.md": TEXT, "adr/2.md": DRAFT.replace("Redis", "Postgres")})
+    cli("review", "adr/2.md", "--precedents", "adr")
+    cli("review", "adr/1.md", "--precedents", "adr")
+    stored.delete(stored.search("quillfeather")[0].id)
     assert markers_on_disk(home) == set()

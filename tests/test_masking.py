@@ -99,3 +99,11 @@ def test_a_list_of_records_loses_its_values_and_a_schema_does_not():
 def test_data_files_are_told_by_name():
     assert all(map(is_data_file, ["a/B.CSV", "a.ndjson", "db/prod_dump.sql"]))
     assert not any(map(is_data_file, ["db/schema.sql", "package.json", "csv.py"]))
+
+
+@pytest.mark.parametrize("path", ["data/customers.txt", "export.dat", "people.csv.bak"])
+def test_a_table_of_people_shows_no_rows_under_any_name(path):
+    table = "id,name,email\n1,Ann Lee,ann@example.com\n2,Bo Ito,bo@example.com\n"
+    assert masked(table, path) == "id,name,email\n[2 rows not shown]\n\n"
+    people = "- name: Ann Lee\n  email: a@example.com\n- name: Bo Ito\n  email: b@example.com\n"
+    assert "Ann" not in masked(people, "data/customers.yml")

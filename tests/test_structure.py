@@ -16,7 +16,7 @@ ALLOWED = {
     "draft": {"core"},
     "models": {"core"},
     "evidence": {"core", "draft"},
-    "triage": {"core", "draft"},
+    "triage": {"core", "draft", "evidence"},
     "pipeline": {"core", "draft", "models", "evidence", "triage"},
     "store": {"core", "draft", "triage"},
     "export": {"core", "draft", "triage"},

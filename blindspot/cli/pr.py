@@ -8,7 +8,6 @@ from blindspot.cli.arguments import settings_from
 from blindspot.cli.batch import for_each
 from blindspot.cli.progress import display
 from blindspot.core.words import Words
-from blindspot.service import recipients
 from blindspot.service.pull_requests import PullReview
 
 
@@ -19,8 +18,9 @@ def run(options: Namespace) -> int:
     if not pull.is_needed:
         print("This pull request changes no draft; --glob says where to look.", file=sys.stderr)
         return 0
-    if set(pull.paths) - pull.settled:
-        print(*recipients.of_settings(settings).lines(Words("en")), sep="\n", file=sys.stderr)
+    lines = (line for notice in pull.notices() for line in notice.lines(Words("en")))
+    for line in dict.fromkeys(lines):
+        print(line, file=sys.stderr)
     with pull, display() as progress:
         batch = asyncio.run(for_each(pull.paths, pull.review, progress, pull.settled))
     try:

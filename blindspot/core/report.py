@@ -1,5 +1,6 @@
 """What a review returns. History stores these as JSON, so a new field needs a default."""
 
+from collections.abc import Callable
 from datetime import date
 from typing import Any, Literal, Self, get_args
 
@@ -319,6 +320,24 @@ def searched_text(finding: Finding) -> str:
     if terms := finding.triage.acceptance:
         parts += [terms.owner, terms.warning_sign]
     return " ".join([*parts, finding.former_quote])
+
+
+def with_prose_changed(report: Report, change: Callable[[str], str]) -> Report:
+    """The report with `change` applied to its summary and to the wording of each finding."""
+
+    def changed(words: Finding | Wording) -> dict[str, str]:
+        return {name: change(getattr(words, name)) for name in Wording.model_fields}
+
+    def reworded(finding: Finding) -> Finding:
+        original = finding.original and Wording(**changed(finding.original))
+        exchanges = [one.but(answer=change(one.answer)) for one in finding.exchanges]
+        return finding.but(**changed(finding), original=original, exchanges=exchanges)
+
+    return report.but(
+        summary=change(report.summary),
+        findings=[reworded(finding) for finding in report.findings],
+        set_aside=[reworded(finding) for finding in report.set_aside],
+    )
 
 
 def models_of(report: Report) -> list[str]:

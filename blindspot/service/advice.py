@@ -6,7 +6,7 @@ from contextlib import contextmanager
 
 from blindspot.core.errors import BlindspotError
 from blindspot.core.events import Emit
-from blindspot.core.report import Actor, Exchange
+from blindspot.core.report import Actor, Exchange, Finding
 from blindspot.core.settings import Settings, load_settings
 from blindspot.core.text import one_line
 from blindspot.pipeline.advice import reply as replying
@@ -15,6 +15,7 @@ from blindspot.pipeline.advice.wording import Suggestion as Suggestion
 from blindspot.pipeline.plan import make_plan
 from blindspot.pipeline.run import Run
 from blindspot.service.decisions import current, finding_in, latest
+from blindspot.service.revising import text_on_disk
 from blindspot.service.running import erased_if_deleted, running
 from blindspot.service.scope import Scope
 from blindspot.service.settings_file import change_settings
@@ -22,6 +23,7 @@ from blindspot.store.database import open_history
 from blindspot.triage.records import LogEntry
 from blindspot.triage.remarks import remarks_on
 from blindspot.triage.review import Review
+from blindspot.triage.state import placed_in
 
 _LONGEST_REPLY = 4000
 
@@ -34,10 +36,12 @@ async def reply(
     emit: Emit,
     by: Actor = "person",
     scope: Scope | None = None,
+    draft: str | None = None,
 ) -> Review:
     """Stores the reply with the model's answer. It decides nothing.
 
     The model looks into the repository that the review read, unless `scope` does not allow that.
+    It is sent `draft`, the text as edited so far, which by default is what the file now holds.
     """
     if not (text := one_line(text)):
         raise BlindspotError("The reply is empty; say what the finding gets wrong.")
@@ -49,7 +53,7 @@ async def reply(
     if finding.exchanges and finding.exchanges[-1].reply == text:
         return seen  # A double click.
     repo = seen.repo if not scope or scope.may_send(seen.repo) else ""
-    with _asking(seen, seen.draft, settings, emit, repo) as run:
+    with _asking(seen, finding_id, draft, settings, emit, repo) as (run, finding):
         exchange = await replying.answer(run, finding, text, by)
     return await asyncio.to_thread(_keep, seen, finding_id, exchange)
 
@@ -58,13 +62,16 @@ async def suggest(
     seen: Review, finding_id: str, text: str, settings: Settings, emit: Emit
 ) -> Suggestion:
     """For `text`, which is the draft as it has been edited so far."""
-    with _asking(seen, text, settings, emit) as run:
-        return await wording.suggest(run, finding_in(seen, finding_id))
+    with _asking(seen, finding_id, text, settings, emit) as (run, finding):
+        return await wording.suggest(run, finding)
 
 
-async def propose_sign(seen: Review, finding_id: str, settings: Settings, emit: Emit) -> str:
-    with _asking(seen, seen.draft, settings, emit) as run:
-        return await warning_sign.propose(run, finding_in(seen, finding_id))
+async def propose_sign(
+    seen: Review, finding_id: str, settings: Settings, emit: Emit, draft: str | None = None
+) -> str:
+    """An early warning sign for an accepted risk. `draft` is as for `reply`."""
+    with _asking(seen, finding_id, draft, settings, emit) as (run, finding):
+        return await warning_sign.propose(run, finding)
 
 
 def keep_as_note(text: str) -> None:
@@ -93,11 +100,14 @@ def settings_for_advice(seen: Review, settings: Settings, repo: str = "") -> Set
 
 @contextmanager
 def _asking(
-    seen: Review, text: str, settings: Settings, emit: Emit, repo: str = ""
-) -> Iterator[Run]:
-    plan = make_plan(seen.read(text), settings_for_advice(seen, settings, repo), seen.path)
-    with erased_if_deleted(seen), running(plan, emit, remarks_on(seen.report)) as (run, _):
-        yield run
+    seen: Review, finding_id: str, draft: str | None, settings: Settings, emit: Emit, repo: str = ""
+) -> Iterator[tuple[Run, Finding]]:
+    """A run on the draft as it now is, and the finding without any words that have left it."""
+    present = seen.read(text_on_disk(seen) if draft is None else draft)
+    plan = make_plan(present, settings_for_advice(seen, settings, repo), seen.path)
+    placed = placed_in(seen, present)
+    with erased_if_deleted(seen), running(plan, emit, remarks_on(placed.report)) as (run, _):
+        yield run, finding_in(placed, finding_id)
 
 
 def _keep(seen: Review, finding_id: str, exchange: Exchange) -> Review:

@@ -6,22 +6,17 @@ from contextlib import contextmanager, suppress
 from functools import partial
 from pathlib import Path, PurePosixPath
 
-from blindspot.core.report import Finding, Reference, Report, SetAside, is_closed, put_aside
-from blindspot.core.text import one_line
+from blindspot.core.report import Report, is_closed
 from blindspot.draft.files import decode
 from blindspot.evidence.repository.files import IGNORE_FILE, Checkout, checkout_at
-from blindspot.evidence.repository.lookups import LookupRunner, Search
-from blindspot.evidence.repository.tree import MAX_FILE_BYTES, Tree
+from blindspot.evidence.repository.tree import MAX_FILE_BYTES
 from blindspot.export.safe import whole_path
 from blindspot.github.api import GitHubError
 from blindspot.github.client import Changes, PullRequest, Tracked
 from blindspot.service.checkouts import unpacked
-from blindspot.triage.state import DocumentState
-from blindspot.triage.takeover import as_raised
 
 # Each costs a request, of which a workflow's token has 1,000 an hour.
 _MOST_FETCHED = 100
-_MOST_SEARCHES = 40
 _LINK, _SUBMODULE = "120000", "160000"
 
 
@@ -122,61 +117,3 @@ def rests_on_absence(report: Report, head: str) -> bool:
     return is_earlier and any(
         finding.searches for finding in report.findings if not is_closed(finding)
     )
-
-
-def without_stale_support(document: DocumentState, checkout: Checkout, path: str) -> DocumentState:
-    """Drops each reference whose words have left its file, and each search that now matches.
-
-    A finding of the Fact-checker that is left with neither, and that nobody has touched, is set
-    aside. `path` is the draft's own, which is no evidence.
-    """
-    earlier = [
-        finding
-        for finding in document.report.findings
-        if finding.searches or (finding.references and finding.commit != checkout.commit)
-    ]
-    if not earlier:
-        return document
-    with Tree(checkout, str(checkout.root / path)) as tree:
-        matching = _matching([asked for finding in earlier for asked in finding.searches], tree)
-        weakened = {}
-        for finding in earlier:
-            left = finding.but(
-                references=[one for one in finding.references if _may_stand(one, tree)],
-                searches=[asked for asked in finding.searches if asked not in matching],
-            )
-            if left != finding:
-                weakened[finding.id] = _with_less_support(left)
-    now = [weakened.get(finding.id, finding) for finding in document.report.findings]
-    report = document.report.but(
-        findings=[one for one in now if not isinstance(one, SetAside)],
-        set_aside=[*document.report.set_aside, *(one for one in now if isinstance(one, SetAside))],
-    )
-    return document.but(report=report)
-
-
-def _with_less_support(finding: Finding) -> Finding:
-    if finding.references:
-        return finding
-    bare = finding.but(excerpts={}, check="unchecked", commit=None)
-    is_free = as_raised(bare) == bare and not bare.searches
-    return put_aside(bare, "replaced") if is_free and bare.sources == ["fact_checker"] else bare
-
-
-def _may_stand(reference: Reference, tree: Tree) -> bool:
-    if (lines := tree.lines(reference.path)) is None:
-        return bool(tree.gap_at(reference.path))
-    words = one_line(reference.quote).rstrip("…")
-    return any(words in one_line(line) for line in lines)
-
-
-def _matching(searches: list[str], tree: Tree) -> set[str]:
-    """Those that find something. Each is written as PATTERN, or as PATTERN in PATH."""
-    readings = []
-    for asked in list(dict.fromkeys(searches))[:_MOST_SEARCHES]:
-        readings.append((asked, Search(asked)))
-        if " in " in asked:
-            readings.append((asked, Search(*asked.rsplit(" in ", 1))))
-    results = LookupRunner(tree).answer([search for _, search in readings], [], 1_000_000)
-    found = zip(readings, results, strict=True)
-    return {asked for (asked, _), result in found if result.lookup.found}

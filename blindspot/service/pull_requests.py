@@ -22,13 +22,15 @@ from blindspot.github.api import GitHubError
 from blindspot.github.client import PullRequest
 from blindspot.github.posting import Posting
 from blindspot.pipeline.plan import check_settings, skips_repository
+from blindspot.service import recipients
 from blindspot.service.pull_code import (
     cites_the_same_files,
     head_checkout,
     rests_on_absence,
-    without_stale_support,
 )
+from blindspot.service.recipients import Recipients
 from blindspot.service.running import review_unstored
+from blindspot.service.support import weakened_support
 from blindspot.triage.identity import paired, was_reviewed
 from blindspot.triage.outline import Outline
 from blindspot.triage.records import Coverage
@@ -104,6 +106,12 @@ class PullReview:
         """The paths whose `review` calls no model."""
         return set(filter(self._needs_no_model, self.paths))
 
+    def notices(self) -> list[Recipients]:
+        """Who gets what, for the drafts that will be sent to a model. None is given twice."""
+        asked = [path for path in self.paths if path not in self.settled]
+        notices = (recipients.of_settings(self._settings, self._entries.get(p)) for p in asked)
+        return list(dict.fromkeys(notices))
+
     def _needs_no_model(self, path: str) -> bool:
         draft, previous = self._drafts[path], self._entries.get(path)
         if not isinstance(draft, Draft):
@@ -122,7 +130,8 @@ class PullReview:
         if not rests_on_absence(report, head):
             return True
         try:
-            return without_stale_support(previous, self._head(clone), path) == previous
+            checkout = self._head(clone)
+            return not weakened_support(report, checkout, str(checkout.root / path))
         except BlindspotError:  # The review will meet it too, and tell it.
             return False
 
@@ -149,10 +158,6 @@ class PullReview:
                     await asyncio.to_thread(self._head, self._clone)
             file = str(self._checkout.root / path) if self._checkout else path
             document = await review_unstored(draft, settings, emit, file, previous, self._checkout)
-            if self._checkout and document.report.status == "complete":
-                document = await asyncio.to_thread(
-                    without_stale_support, document, self._checkout, path
-                )
         if document.report.status == "skipped":  # Its earlier entry stays, with the dismissals.
             self.skipped[path] = document.report
         else:

@@ -22,6 +22,7 @@ from blindspot.store.database import open_history
 from blindspot.store.history import HistoryError
 from blindspot.triage.remarks import remarks_on
 from blindspot.triage.review import Review
+from blindspot.triage.state import DocumentState
 
 # What a model may get beside the draft. `code` and `records` are read for it from the repository
 # and the precedents folder. The other two reach it inside findings.
@@ -160,7 +161,7 @@ def of_wording(seen: Review, settings: Settings) -> Recipients:
 
 
 def _of_review(
-    models: dict[NodeName, Model], settings: Settings, earlier: Review | None
+    models: dict[NodeName, Model], settings: Settings, earlier: DocumentState | None
 ) -> Recipients:
     has_code, looks_back = "fact_checker" in models, "adjacent_domain" in models
     has_records = looks_back and bool(settings.precedents)
@@ -173,7 +174,8 @@ def _of_review(
         holds["new_findings"].add("cited_records")
     if earlier:
         holds["earlier_findings"] = _held_by(earlier)
-        if earlier.heard or remarks_on(earlier.report):  # A remark names its finding's title.
+        was_told = isinstance(earlier, Review) and earlier.heard
+        if was_told or remarks_on(earlier.report):  # A remark names its finding's title.
             holds["remarks"] = holds["earlier_findings"]
     gets: dict[NodeName, set[Material]] = {}
     for node, model in models.items():
@@ -191,7 +193,7 @@ def _of_review(
     )
 
 
-def _held_by(review: Review) -> set[Material]:
+def _held_by(review: DocumentState) -> set[Material]:
     """What its findings may hold. A Judge that saw code may have put it into any of them."""
     findings = by_id(review.report).values()
     held: set[Material] = set()
@@ -199,7 +201,7 @@ def _held_by(review: Review) -> set[Material]:
         "fact_checker" in f.sources or f.references or any(e.references for e in f.exchanges)
         for f in findings
     )
-    if review.repo or review.report.repository or any(from_code):
+    if review.report.repository or any(from_code):
         held.add("quoted_code")
     if any(citation.passage for finding in findings for citation in finding.citations):
         held.add("cited_records")

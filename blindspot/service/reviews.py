@@ -187,7 +187,7 @@ def _repeats_the_last(run: RunRecord, earlier: list[Record]) -> bool:
     is_cached = all(node.state in ("cached", "skipped") for node in run.report.nodes.values())
     spent = {"nodes": last.report.nodes, "usage": last.report.usage}
     is_same = run.but(report=run.report.but(**spent), links=last.links) == last
-    return is_cached and is_same and not last.links.failed
+    return is_cached and is_same and not (last.links.failed or run.links.weakened)
 
 
 def _is_out_of_date(history: History, job: Job, newest: Review, home: str) -> bool:

@@ -11,6 +11,8 @@ from blindspot.draft.risk_entries import with_entry
 from blindspot.draft.saving import can_save as can_save
 from blindspot.draft.saving import save_in_place
 from blindspot.service import stored
+from blindspot.store.database import open_history
+from blindspot.store.history import HistoryError
 from blindspot.triage.recorded import entries_by_finding
 from blindspot.triage.review import Review
 
@@ -87,4 +89,13 @@ def save(review: Review, opened: str, text: str) -> str:
         raise BlindspotError("This draft has no text file any more; download it instead.")
     text = review.read(text).text
     save_in_place(Path(review.path), opened, text)
+    with suppress(HistoryError), open_history() as history:
+        if known := history.get(review.id):
+            history.save(known.but(saved_edit=digest(text)))
     return text
+
+
+def saved_edit(review: Review) -> str | None:
+    """The edit that the dashboard last saved to the review's file, if the file still holds it."""
+    text = text_on_disk(review) if review.saved_edit else None
+    return text if text is not None and digest(text) == review.saved_edit else None

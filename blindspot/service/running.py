@@ -1,5 +1,6 @@
 """Asking the models, with the cache: the part of a review that stores nothing in the history."""
 
+import asyncio
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 
@@ -11,6 +12,7 @@ from blindspot.evidence.repository.files import Checkout
 from blindspot.pipeline import graph
 from blindspot.pipeline.plan import Plan, make_plan
 from blindspot.pipeline.run import Run
+from blindspot.service.support import weakened_support
 from blindspot.store.cache import DiskCache, owner_tag
 from blindspot.store.database import open_history
 from blindspot.store.erasing import erase_cache_except
@@ -54,6 +56,10 @@ async def run_and_compare(
         report, links = await graph.review(run), Links()
         if previous and report.status != "skipped":
             links = await graph.compare(run, previous, report)
+            if plan.checkout and report.repository:
+                links.weakened = await asyncio.to_thread(
+                    weakened_support, previous.report, plan.checkout, plan.path
+                )
     return RunRecord(
         report=report.but(usage=run.usage, warnings=warnings),
         outline=Outline.of(plan.draft),

@@ -57,6 +57,8 @@ def delete_document(key: str) -> None:
         erase_from_copies(key, [revision.id for revision in history.revisions(key)])
         history.delete(key)
         erase_cache_except(history.cache_owners())
+        # The index of a precedents folder may hold the draft too. It is rebuilt when next needed.
+        shutil.rmtree(data_folder() / "index", ignore_errors=True)
         history.db.commit()
         history.db.execute("VACUUM")
 

@@ -7,5 +7,5 @@ rules in carry.py and each entry by those in decisions.py, to the working data i
 
 The other files make records: links.py for a run, recorded.py for the risks that the draft lists,
 importing.py for a pull request's triage, and takeover.py for a state whose records are not at hand.
-identity.py decides which document a draft is. The package may import core and draft.
+identity.py decides which document a draft is. The package may import core, draft and evidence.
 """

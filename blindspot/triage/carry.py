@@ -13,7 +13,7 @@ from blindspot.core.report import (
 )
 from blindspot.triage.decisions import triage_of, with_decisions
 from blindspot.triage.ledger import Ledger, Tracked
-from blindspot.triage.records import Coverage, LogEntry, Resolution, RunRecord
+from blindspot.triage.records import Coverage, LogEntry, Resolution, RunRecord, Support
 
 _RATING = {"severity", "actionability", "rated", "judged"}
 
@@ -35,6 +35,9 @@ def apply_run(ledger: Ledger, run: RunRecord) -> None:
     for key in links.unresolved:
         if one := ledger.findings.get(key):
             _drop_resolution(one)
+    for key, support in links.weakened.items():
+        if one := ledger.findings.get(key):
+            _weaken(ledger, one, support)
 
     was_listed = set(ledger.order)
     raised = [_take_listed(ledger, finding, may_relist) for finding in run.report.findings]
@@ -87,6 +90,18 @@ def _mark_as_carried(ledger: Ledger) -> None:
             one.change = None
         else:
             one.change = "addressed" if state == "addressed" else "still_open"
+
+
+def _weaken(ledger: Ledger, one: Tracked, left: Support) -> None:
+    """Drop what the repository no longer shows. A fact that is left with nothing is set aside."""
+    old, places = one.raised, {reference.place for reference in left.references}
+    excerpts = {place: text for place, text in old.excerpts.items() if place in places}
+    one.raised = old.but(**dict(left), excerpts=excerpts)
+    if not left.references:
+        one.raised = one.raised.but(check="unchecked", commit=None)
+    is_bare = old.sources == ["fact_checker"] and not (left.references or left.searches)
+    if (is_bare and not one.entries) or (one.aside == "already_handled" and not left.references):
+        ledger.set_aside(one, "replaced")
 
 
 def _take_listed(ledger: Ledger, finding: Finding, may_relist: bool) -> Tracked:

@@ -1,9 +1,13 @@
 """Reading a document's state as formats 1 and 2 wrote it, in a history or in a pasted report."""
 
-from blindspot.core.report import Finding, Frozen, Report, Triage, by_id
+import re
+
+from blindspot.core.report import Finding, Frozen, Report, Triage, by_id, with_prose_changed
 from blindspot.triage.outline import Outline
 from blindspot.triage.records import Coverage
 from blindspot.triage.state import DocumentState
+
+_LINE_NUMBER = re.compile(r"^ *\d+  ", re.M)
 
 
 class _OldTriage(Triage):
@@ -31,7 +35,7 @@ class OldState(Frozen):
 
     def upgraded(self, version: int) -> DocumentState:
         """The same state in today's terms."""
-        report = Report.model_validate(self.report.model_dump())
+        report = _masked(Report.model_validate(self.report.model_dump()))
         settled, provisional = self.settled, self.provisional
         if version == 1:  # It did not say who had fixed a finding, nor which were provisional.
             report = report.but(findings=[_with_decider(finding) for finding in report.findings])
@@ -60,3 +64,38 @@ def _with_decider(finding: Finding) -> Finding:
     if finding.triage.addressed_by:
         return finding.but(triage=finding.triage.but(by="model"))
     return finding
+
+
+def _masked(report: Report) -> Report:
+    """The report without the credentials that those releases failed to mask in cited code."""
+    cited = [
+        (reference.path, text)
+        for finding in by_id(report).values()
+        for reference in finding.references
+        for text in (
+            reference.quote,
+            _LINE_NUMBER.sub("", finding.excerpts.get(reference.place, "")),
+        )
+    ]
+    if not cited:
+        return report
+    from blindspot.evidence.repository.masking import MASK, credentials_in  # It is slow to load.
+
+    found = {one for path, text in cited for one in credentials_in(text, path) if len(one) > 3}
+
+    def hidden(text: str) -> str:
+        for credential in sorted(found, key=len, reverse=True):
+            text = text.replace(credential, MASK)
+        return text
+
+    def with_code_masked(finding: Finding) -> Finding:
+        return finding.but(
+            references=[one.but(quote=hidden(one.quote)) for one in finding.references],
+            excerpts={place: hidden(text) for place, text in finding.excerpts.items()},
+        )
+
+    report = with_prose_changed(report, hidden)
+    return report.but(
+        findings=[with_code_masked(finding) for finding in report.findings],
+        set_aside=[with_code_masked(finding) for finding in report.set_aside],
+    )

@@ -13,6 +13,7 @@ from blindspot.core.report import (
     Finding,
     Frozen,
     Reason,
+    Reference,
     Report,
     Severity,
     Wording,
@@ -49,6 +50,13 @@ class Resolution(Frozen):
     proof: Anchor | None
 
 
+class Support(Frozen):
+    """What the repository shows for a finding: lines, and searches that matched nothing."""
+
+    references: list[Reference]
+    searches: list[str]
+
+
 class Links(BaseModel):
     """How a run relates to the document's earlier findings. Findings go by their ids."""
 
@@ -64,6 +72,8 @@ class Links(BaseModel):
     unquoted: list[str] = []
     # New words for earlier findings: a translation, or the whole of what a report had cut.
     reworded: dict[str, Wording] = {}
+    # For earlier findings that the repository no longer bears out in full, what is left.
+    weakened: dict[str, Support] = {}
     # Whether the model was asked to compare the findings, and gave no answer.
     failed: bool = False
 

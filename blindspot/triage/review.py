@@ -36,6 +36,7 @@ class Revision(Frozen):
     path: str = ""  # The draft's file, if it has one.
     asked: float = 0  # When the text was handed in, so that a slow run cannot overtake an edit.
     on_disk: str = ""  # A hash of the text that its file held then, if that was another.
+    saved_edit: str = ""  # A hash of an edit of it that the dashboard saved to its file.
     pinned: bool = False
     # A shipped example is a `recording`. It is stored, under this number, when first touched.
     recording: bool = False

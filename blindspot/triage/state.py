@@ -1,9 +1,19 @@
 """A document's present state, as one pure function of its records."""
 
+import re
 from collections.abc import Callable, Iterable
 from typing import TypeVar
 
-from blindspot.core.report import Anchor, Finding, Frozen, Report, SetAside, by_id, put_aside
+from blindspot.core.report import (
+    Anchor,
+    Finding,
+    Frozen,
+    Report,
+    SetAside,
+    by_id,
+    put_aside,
+    with_prose_changed,
+)
 from blindspot.draft.anchors import find_again
 from blindspot.draft.model import Draft
 from blindspot.triage.carry import apply_run
@@ -14,6 +24,8 @@ from blindspot.triage.records import Coverage, LogEntry, Record, RunRecord
 
 _AnyFinding = TypeVar("_AnyFinding", bound=Finding)
 _AnyState = TypeVar("_AnyState", bound="DocumentState")
+_QUOTED = re.compile(r"""([“"「])([^“”"「」]{6,})([”"」])""")
+_A_SENTENCE = 30  # Characters.
 
 
 class DocumentState(Frozen):
@@ -142,4 +154,24 @@ def placed_in(state: _AnyState, draft: Draft) -> _AnyState:
         findings=[placed(finding) for finding in state.report.findings],
         set_aside=[placed_aside(finding) for finding in state.report.set_aside],
     )
+    if removed := {finding.former_quote for finding in by_id(report).values()} - {""}:
+        report = with_prose_changed(report, lambda prose: _without(removed, prose, draft))
     return state.but(report=report, outline=outline)
+
+
+def _without(removed: set[str], prose: str, draft: Draft) -> str:
+    """A model's prose without the words that the author has taken out of the draft.
+
+    A short phrase counts only in quotation marks, since it may be the model's own words too.
+    """
+
+    def blanked(quoted: re.Match[str]) -> str:
+        words = quoted[2].strip(" .,。")
+        is_removed = any(words in quote or quote in words for quote in removed)
+        return f"{quoted[1]}…{quoted[3]}" if is_removed and words not in draft.text else quoted[0]
+
+    prose = _QUOTED.sub(blanked, prose)
+    for quote in sorted(removed):
+        if len(quote) >= _A_SENTENCE:
+            prose = prose.replace(quote.rstrip(".。"), "“…”")
+    return prose

@@ -7,6 +7,7 @@ import secrets
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from datetime import date
+from functools import partial
 from typing import Any
 
 from blindspot.core.errors import BlindspotError
@@ -216,7 +217,8 @@ def reply(action: Action, t: Words) -> None:
             Message("The model is still answering your last reply; send this one when it has.")
         )
     action.state.replies[action.id] = text
-    action.ask("reply", lambda emit: advice.reply(review, action.id, text, settings, emit))
+    ask = partial(advice.reply, review, action.id, text, settings, draft=action.state.text)
+    action.ask("reply", ask)
 
 
 @_handler
@@ -231,7 +233,8 @@ def suggest(action: Action, t: Words) -> None:
 def propose_warning_sign(action: Action, t: Words) -> None:
     asked_before = ("warning_sign", action.id) in action.state.questions
     review, settings = action.review, action.settings_for("wording", fresh=asked_before)
-    action.ask("warning_sign", lambda emit: advice.propose_sign(review, action.id, settings, emit))
+    ask = partial(advice.propose_sign, review, action.id, settings, draft=action.state.text)
+    action.ask("warning_sign", ask)
 
 
 @_handler
@@ -292,15 +295,16 @@ def _start(action: Action, job: Job | Review) -> None:
     action.effects.go = workers.start(job, action.review.id, action.tab).id
 
 
-def _run(action: Action, text: str | None = None, **overrides: Any) -> None:
-    base = action.state.draft_base if text is None else action.state.edit.base
+def _run(action: Action, **overrides: Any) -> None:
+    """Reviews the text that the editor holds, so that no removed word is sent again."""
+    text, base = action.state.edit
     settings = action.settings_for("review", **overrides)
     _start(action, reviews.prepare_again(action.review.but(on_disk=base), settings, text))
 
 
 @_handler
 def review_again(action: Action, t: Words) -> None:
-    _run(action, action.state.text)
+    _run(action)
 
 
 @_handler

@@ -7,6 +7,7 @@ the steps of Undo edit and the questions that a model was answering.
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from blindspot.service import revising
 from blindspot.triage.review import Review
 from blindspot.ui import memory
 from blindspot.ui.workers import BackgroundTask
@@ -70,6 +71,9 @@ class TabState:
 
 
 def state_for(review: Review) -> TabState:
-    fresh = TabState(Edit(review.draft, review.file_hash), review.file_hash)
+    """This tab's work on the review. It starts from the draft, or from a saved edit of it."""
+    saved = revising.saved_edit(review)
+    edit = Edit(saved, review.saved_edit) if saved else Edit(review.draft, review.file_hash)
+    fresh = TabState(edit, edit.base)
     state: TabState = memory.tab().setdefault(f"workbench-{review.id}", fresh)
     return state

@@ -11,7 +11,7 @@ from blindspot.evidence.repository.masking.rows import is_data_file, without_row
 from blindspot.evidence.repository.masking.source import Source, Span
 from blindspot.evidence.repository.masking.words import MASK, is_made_up
 
-__all__ = ["MASK", "is_data_file", "masked"]
+__all__ = ["MASK", "credentials_in", "is_data_file", "masked"]
 
 _FINDERS = (named.spans, places.spans, blocks.spans, looks.spans)
 _LINE_CONTENT = re.compile(r"\S(?:[^\n]*\S)?")
@@ -23,6 +23,12 @@ def masked(text: str, path: str) -> str:
     source = Source(without_rows(text, path), path)
     spans = [span for find in _FINDERS for span in find(source)]
     return _replaced(source.text, [*spans, *_repeats(source.text, spans)])
+
+
+def credentials_in(text: str, path: str) -> set[str]:
+    """The values that `masked` would hide in this text."""
+    source = Source(text, path)
+    return {text[start:end] for find in _FINDERS for start, end in find(source)}
 
 
 def _repeats(text: str, spans: list[Span]) -> Iterable[Span]:

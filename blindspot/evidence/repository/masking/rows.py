@@ -55,8 +55,12 @@ def without_rows(text: str, path: str) -> str:
         return _sql(text, bool(is_dump or _DUMP_NAME.search(path)))
     if name.endswith(".json"):
         return _json(text, path)
-    if name.endswith((".yml", ".yaml", ".xml")) and _DUMP_NAME.search(path):
+    if name.endswith((".yml", ".yaml", ".xml")) and (
+        _DUMP_NAME.search(path) or _PEOPLE.search(path)
+    ):
         return _fixture(text)
+    if _is_table_of_people(text):
+        path = name = f"{name}.csv"
     if not is_data_file(path) or not text.strip():
         return text
     first, *rest = text.split("\n")
@@ -69,6 +73,21 @@ def without_rows(text: str, path: str) -> str:
     if name.endswith(_TABLES) and _is_header(header, "".join(rest[:1])):
         return header + (f"\n{_blank(text.partition(chr(10))[2])}" if rest else "")
     return _blank(text)
+
+
+def _is_table_of_people(text: str) -> bool:
+    """Whether a file of any name starts like a table that has a column of personal data."""
+    header, *rows = text[:4000].split("\n", 4)[:4]
+    for separator in ",\t;|":
+        if (columns := header.count(separator)) and re.fullmatch(
+            r"[\w \ufeff\r\"',\t;|-]+", header
+        ):
+            filled = [row for row in rows if row.strip()]
+            is_regular = len(filled) > 1 and all(row.count(separator) >= columns for row in filled)
+            is_code = header.rstrip().endswith((";", ",")) or header.startswith(("|", "import "))
+            if is_regular and not is_code and _PERSONAL.search(header):
+                return True
+    return False
 
 
 def _blank(rows: str, lead: str = "") -> str:
