@@ -131,12 +131,9 @@ def of_plan(plan: Plan, earlier: Review | None = None) -> Recipients:
     return replace(found, query=query_for(plan.draft)) if found.search else found
 
 
-def of_settings(settings: Settings) -> Recipients:
-    """For the first review of a draft that is not known yet.
-
-    `repo = true` names no folder until the draft is known, so the notice then names none.
-    """
-    return _of_review(check_settings(settings), settings, None)
+def of_settings(settings: Settings, earlier: DocumentState | None = None) -> Recipients:
+    """For a review that has no plan yet. `earlier` holds the findings that it will carry over."""
+    return _of_review(check_settings(settings), settings, earlier)
 
 
 def of_review_again(seen: Review, settings: Settings) -> Recipients:
