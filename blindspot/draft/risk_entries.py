@@ -177,11 +177,13 @@ def _written(finding: Finding, markup: Markup, t: Words) -> str:
         word = found[0].rstrip(".,")
         if not _LIVE.search(word):
             return found[0]
-        # These two see code only between spaces or punctuation.
-        gap = " " * (markup in ("rst", "asciidoc"))
-        before, after = found.string[: found.start()], found.string[found.start() + len(word) :]
-        left, right = bool(before[-1:].strip()), bool(after[:1].strip(" .,"))
-        return gap * left + _CODE[markup].format(word) + gap * right + found[0][len(word) :]
+        code = _CODE[markup].format(word)
+        if markup in ("rst", "asciidoc"):  # These see code only between spaces or punctuation.
+            if found.string[: found.start()][-1:].strip():
+                code = f" {code}"
+            if found.string[found.start() + len(word) :][:1].strip(" .,"):
+                code = f"{code} "
+        return code + found[0][len(word) :]
 
     def sentence(text: str) -> str:
         return text if text.endswith((".", "。", "!", "?", "！", "？")) else text + stop
@@ -195,4 +197,4 @@ def _written(finding: Finding, markup: Markup, t: Words) -> str:
     for name, label in _labels(t).items():
         if value := getattr(terms, name):
             parts.append(sentence(f"{label}: {clean(str(value))}"))
-    return "".join(part + " " * (not part.endswith("。")) for part in parts).rstrip()
+    return "".join(part if part.endswith("。") else f"{part} " for part in parts).rstrip()

@@ -172,10 +172,14 @@ class Section:
 
     def _task(self, finding: Finding) -> str:
         t = self.t
-        severity = f"{_DOTS[finding.severity]} {t.severity(finding)} · " * finding.rated
-        labels = [t.label("new") * (finding.triage.change == "new"), safe(t.author(finding))]
-        labels.append(t("Reopened by an agent") * (finding.triage.by == "agent"))
-        first = " · ".join([f"{severity}**{self._name(finding)}**", *filter(None, labels)])
+        labels = [
+            f"{_DOTS[finding.severity]} {t.severity(finding)}" if finding.rated else "",
+            f"**{self._name(finding)}**",
+            t.label("new") if finding.triage.change == "new" else "",
+            safe(t.author(finding)),
+            t("Reopened by an agent") if finding.triage.by == "agent" else "",
+        ]
+        first = " · ".join(filter(None, labels))
         second = self._next_step(finding) if self.size.step else ""
         below = f"<br>{second}" if second else ""
         return f"- [ ] {first}{below} {tick_comment(self.report, finding)}"
@@ -195,7 +199,7 @@ class Section:
         more = {t("Reason"): finding.triage.reason} | terms
         second = [f"{name}: {self._cut(text, length)}" for name, text in more.items() if text]
         second += filter(None, [t.decider(finding) and f"{t.state(finding)} {t.decider(finding)}"])
-        return f"- {first}{'<br>' * bool(second)}{' · '.join(second)}"
+        return f"- {first}<br>{' · '.join(second)}" if second else f"- {first}"
 
     def _closed(self, finding: Finding) -> str:
         t, triage = self.t, finding.triage
@@ -224,7 +228,8 @@ class Section:
 
     def _details(self, finding: Finding) -> str:
         t, length = self.t, self.size.detail
-        facts = [t.action(finding)] * finding.rated + [safe(t.origin(finding))]
+        facts = [t.action(finding)] if finding.rated else []
+        facts.append(safe(t.origin(finding)))
         if self.report.repository and finding.sources:
             facts.append(t.label(finding.check))
         if (judged := finding.triage.judged_severity) not in (None, finding.severity):

@@ -55,7 +55,8 @@ def line_link(site: str, report: Report, finding: Finding, reference: Reference)
         "/"
     ):
         return None
-    source = "?plain=1" * path.lower().endswith(TEXT_SUFFIXES)  # A rendered document has no lines.
+    # A rendered document has no lines, so its source is linked.
+    source = "?plain=1" if path.lower().endswith(TEXT_SUFFIXES) else ""
     return f"{site}/blob/{finding.commit}/{quote(path, errors='replace')}{source}#L{reference.line}"
 
 

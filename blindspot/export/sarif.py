@@ -57,7 +57,8 @@ def _result(path: str, report: Report, finding: Finding) -> dict[str, Any]:
     parts = [
         wording_of(finding) if is_open(finding) else f"{t('Accepted risk')}: {wording_of(finding)}"
     ]
-    parts += [f"{t('Next step')}: {finding.suggested_action}"] * bool(finding.suggested_action)
+    if finding.suggested_action:
+        parts.append(f"{t('Next step')}: {finding.suggested_action}")
     parts += [f"{name}: {value}" for name, value in t.terms(finding)]
     parts += [f"{t('Source')}: {cited(citation)}" for citation in finding.citations]
     result = {

@@ -47,13 +47,13 @@ def identify(draft: Draft, candidates: list[Candidate]) -> Identity:
         if known.draft.hash == draft.hash and not known.is_another:
             return Identity(known.key)
         same_title = bool(draft.title) and draft.default_key == known.draft.default_key
-        signs = same_title + known.same_place
+        agreeing = same_title + known.same_place
         theirs = _Text.of(known.draft)
         shared = _alike(ours.whole, theirs.whole)
-        if not known.is_another and _confirms(ours, theirs, signs):
+        if not known.is_another and _confirms(ours, theirs, agreeing):
             confirmed[known.key] = known.same_place, same_title, shared
-        elif signs or shared >= _WORTH_ASKING:
-            possible[known.key] = signs + shared
+        elif agreeing or shared >= _WORTH_ASKING:
+            possible[known.key] = agreeing + shared
     if confirmed:
         return Identity(max(confirmed, key=confirmed.__getitem__))
     return Identity(candidate=max(possible, key=possible.__getitem__, default=None))
@@ -144,25 +144,28 @@ def paired(
 
 
 def _pairs(text: str) -> set[int]:
+    """A hash of each two neighbouring words. A lone word is paired with nothing."""
     own = list(words(text))
-    return {zlib.crc32(" ".join(pair).encode()) for pair in pairwise(own + [""] * (len(own) == 1))}
+    if len(own) == 1:
+        own.append("")
+    return {zlib.crc32(" ".join(pair).encode()) for pair in pairwise(own)}
 
 
-def _confirms(ours: _Text, theirs: _Text, signs: int) -> bool:
+def _confirms(ours: _Text, theirs: _Text, agreeing: int) -> bool:
     """Any one part may be a template's stock wording, so context and decision both count."""
-    of_whole, of_decision = _NEEDED[signs]
+    of_whole, of_decision = _NEEDED[agreeing]
     if _within(ours.whole, theirs.whole) < of_whole:
         return False
     context = max(_kept(ours.context, theirs), _kept(theirs.context, ours))
     same_problem = context > 0.5 or not (ours.context and theirs.context)
     if not (ours.decision and theirs.decision):
         most = max(_kept(ours.passages, theirs), _kept(theirs.passages, ours)) > 0.5
-        return most and (same_problem or signs == 2 and context > 0)
+        return most and (same_problem or agreeing == 2 and context > 0)
     decision = _within(ours.decision, theirs.decision)
     if same_problem and decision >= of_decision:
         return True
     # At the same place and under the same title, either part may be written anew.
-    return signs == 2 and (context > 0.8 or decision > 0.9 or min(context, decision) >= 0.5)
+    return agreeing == 2 and (context > 0.8 or decision > 0.9 or min(context, decision) >= 0.5)
 
 
 def _kept(passages: list[set[int]], other: _Text) -> float:
