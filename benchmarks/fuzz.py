@@ -16,8 +16,8 @@ import atheris
 
 with atheris.instrument_imports(include=["blindspot"]):
     from blindspot import BlindspotError
-    from blindspot.draft import converters
-    from blindspot.draft.files import plain_text
+    from blindspot.draft.converters.__main__ import convert
+    from blindspot.draft.encoding import to_text
     from blindspot.draft.reader import read_draft
     from blindspot.draft.substance import require_substance
     from blindspot.models.replies import BadReply, parse_reply
@@ -47,14 +47,14 @@ def draft(data):
     name = ("", "a.md", "a.rst", "a.adoc")[len(data) % 4]
     check(data.decode("utf-8", "ignore"), name)
     with suppress(BlindspotError):
-        check(plain_text(data), name)
+        check(to_text(data).text, name)
 
 
 def converted(data):
     """In this process, for speed. A converter's failure is a refusal, so only a hang counts."""
     kind = {b"%P": "pdf", b"PK": "word"}.get(data[:2], "html")
     try:
-        text = converters.convert(kind, data)
+        text = convert(kind, data)
     except Exception:
         return
     check(text, "a.md")

@@ -69,7 +69,7 @@ def own_titles(text: str) -> list[str]:
     text = re.sub(r"(?ms)<!--.*?-->|^```.*?^```", "", text)
     headings = re.findall(r"(?m)^[#=] +(.+)", text)
     features = re.findall(r"(?mi)^[-*] Feature Name: *([\w`\\ -]+)$", text)
-    names = headings * (len(headings) == 1) + features[:1]
+    names = [*headings, *features[:1]] if len(headings) == 1 else features[:1]
     return [name for name in names if normal(name) not in ("na", "none", "notapplicable", "tbd")]
 
 

@@ -20,7 +20,8 @@ from reportlab.platypus import PageBreak, Paragraph, SimpleDocTemplate
 
 from blindspot import BlindspotError, Settings, review
 from blindspot.core.text import digest
-from blindspot.draft import converters, converting
+from blindspot.draft import converting
+from blindspot.draft.converters.pdf import from_pdf
 from blindspot.draft.discovery import is_changed_draft
 from blindspot.draft.files import decode
 from blindspot.draft.reader import read_draft
@@ -86,7 +87,8 @@ def test_an_export_is_read_as_a_person_would(name):
     assert not any(
         word in draft.text for word in ("track", "Shop", "Generated", "Internal", "Page")
     )
-    assert draft.unread == ({"pictures": 1} if name else {})
+    margins = 6 if name == "c.pdf" else 4
+    assert draft.unread == ({"pictures": 1, "margin_words": margins} if name else {})
     assert ("web --> redis" in draft.text) == (name in ("a.html", "b.doc"))
     assert read_draft(draft.text, draft.name) == draft
 
@@ -131,7 +133,7 @@ TABBED = f"""# Tab 1\n\n# Use Redis\n\n**Status:** Accepted\n\n# **Context** {{#
 def test_what_each_editor_adds_to_its_export(text, kept):
     draft = read_draft(text, "a.html" if text[0] == "<" else "a.md")
     assert (draft.title, draft.status) == ("Use Redis", "accepted")
-    assert draft.options == ["Redis", "Cookies"] and not draft.unread
+    assert draft.options == ["Redis", "Cookies"] and set(draft.unread) <= {"margin_words"}
     assert draft.passages_in("context")[-1].text == WHY
     assert kept in draft.text and "secret" not in draft.text
 
@@ -156,13 +158,14 @@ def test_a_page_that_a_browser_printed():
     for y in (663, 633):
         page.circle(80, y, 2, fill=1)
     page.save()
-    assert converters.from_pdf(data.getvalue()).split("\n\n") == [
+    assert from_pdf(data.getvalue()).split("\n\n") == [
         "# Keep sessions in Redis",
         "## Options",
         "- Redis, which the team\nalready runs",
         "- Cookies",
         "\\# redis.conf",
         "Cost | Low",
+        "<!-- Not read: margin_words 5 -->",
     ]
 
 

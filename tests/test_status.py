@@ -11,6 +11,8 @@ STATED = {
         "Accepted, though partly\nsuperseded by 9",
         "Accepted\n\nSupersedes [3. Use files](0003-use-files.md)",
         "Accepted\n\nPartially superseded by 12",
+        "Accepted\n\nOpen questions remain.",
+        "承認済み\n\n提案書は別にある。検証を新しいソルバに置換",
         "Active",
         "✅ **Final**",
         ":white_check_mark: implemented",
@@ -29,7 +31,13 @@ STATED = {
         "| Date | Status |\n|-|-|\n| 2023-01-02 | Accepted |\n| 2024-01-02 | Superseded |",
         "ADR-012 により置換",
     ],
-    "proposed": ["Draft", "Not yet accepted", "提案中", "承認待ち"],
+    "proposed": [
+        "Draft",
+        "Proposed [Proposed, Accepted, Rejected, etc.]",
+        "Not yet accepted",
+        "提案中",
+        "承認待ち",
+    ],
     "rejected": ["Withdrawn", "却下", "採用見送り"],
     "deprecated": ["Accepted 2020-01-01\n\nDeprecated 2021-05-05", "廃止"],
     None: [

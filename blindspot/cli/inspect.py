@@ -20,6 +20,7 @@ def run(options: Namespace) -> int:
         "language": draft.language,
         "markup": draft.markup,
         "not_read": draft.unread,
+        "lines_not_read": draft.unread_lines,
         "options": draft.options,
         "sections": [asdict(section) for section in draft.sections],
     }

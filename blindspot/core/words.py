@@ -164,6 +164,18 @@ class Words:
         """Lists what was left unread in a draft, from the count of each kind."""
         phrases = {
             "pictures": self("pictures ({count})", count=counts.get("pictures")),
+            "front_matter_fields": self(
+                "fields of front matter that are not metadata ({count})",
+                count=counts.get("front_matter_fields"),
+            ),
+            "lost_words": self(
+                "words in charts, drawings or other objects ({count})",
+                count=counts.get("lost_words"),
+            ),
+            "margin_words": self(
+                "words in comments, page headers or navigation ({count})",
+                count=counts.get("margin_words"),
+            ),
             "hidden_lines": self(
                 "lines of comments, front matter or pasted reports ({count})",
                 count=counts.get("hidden_lines"),

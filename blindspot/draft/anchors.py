@@ -72,8 +72,10 @@ def _quoted(passage: Passage, skeleton: str) -> Anchor | None:
             start, end = min(start, link.start()), max(end, link.end())
     for mark in ("`", "**"):  # Emphasis or code that it holds one end of is taken whole.
         if mark in passage.text[start:end]:
-            start -= len(mark) * passage.text.endswith(mark, 0, start)
-            end += len(mark) * passage.text.startswith(mark, end)
+            if passage.text.endswith(mark, 0, start):
+                start -= len(mark)
+            if passage.text.startswith(mark, end):
+                end += len(mark)
     return _anchor(passage, start, passage.text[start:end])
 
 
@@ -101,6 +103,7 @@ def closest_sentence(passage: Passage, about: str) -> Anchor:
 
 
 def passage_of(draft: Draft, anchor: Anchor) -> Passage | None:
+    """The passage that holds an anchor's quote."""
     starts_above = [passage for passage in draft.passages if passage.line <= anchor.line]
     return next((p for p in reversed(starts_above) if anchor.quote in p.text), None)
 
@@ -110,4 +113,5 @@ def _anchor(passage: Passage, offset: int, text: str) -> Anchor:
 
 
 def _skeleton(text: str) -> str:
+    """The text in lower case, without the spaces and marks that copying may change."""
     return "".join(character.lower()[0] for character in _SIGNIFICANT.findall(text))

@@ -10,16 +10,18 @@ from typing import Literal
 from blindspot.core.errors import BlindspotError
 
 _SECONDS = 60
-_PROGRAM = Path(__file__).with_name("converters.py")
+_NOT_FROM_THE_FILE = re.compile(r"<!--.*-->|!\[\]\(picture\)|\(cid:\d+\)|\ufffd")
 _NAMES = {"html": "HTML", "word": "Word", "pdf": "PDF"}
 
 
 @functools.lru_cache(maxsize=4)
 def as_markdown(kind: Literal["html", "word", "pdf"], data: bytes) -> str:
+    """Converts a file to Markdown in another process. Raises if it cannot be read."""
     name = _NAMES[kind]
     try:
         done = subprocess.run(
-            [sys.executable, "-P", str(_PROGRAM), kind],
+            [sys.executable, "-m", "converters", kind],
+            cwd=Path(__file__).parent,
             input=data,
             capture_output=True,
             timeout=_SECONDS,
@@ -34,7 +36,7 @@ def as_markdown(kind: Literal["html", "word", "pdf"], data: bytes) -> str:
     if done.returncode:
         raise BlindspotError(f"The draft is not a readable {name} file; save it again, or as text.")
     text = done.stdout.decode()
-    letters = re.findall(r"[^\W\d_]", re.sub(r"!\[\]\(picture\)|\(cid:\d+\)|\ufffd", "", text))
+    letters = re.findall(r"[^\W\d_]", _NOT_FROM_THE_FILE.sub("", text))
     if kind == "pdf" and len(letters) < 20 + text.count("(cid:"):
         raise BlindspotError(
             "The PDF holds no text that can be read, as is usual for a scan; "

@@ -18,6 +18,16 @@ _TEMPLATE = re.compile(
 )
 _INDEXES = {"readme", "index", "_index"}
 _HOUSEKEEPING = {"toc", "summary", "changelog", "contributing", "license", "code_of_conduct"}
+# A log's own instructions, as in adr-guidelines.md or how-to-write-adrs.md.
+_ABOUT_THE_LOG = re.compile(
+    rf"({_LOG})[-_ ](guide(lines?)?|process|how[-_ ]?to|conventions|index|list|log|overview)"
+    rf"|guidelines|(how[-_ ]to[-_ ]write|writing|about)[-_ ](an?[-_ ])?({_LOG})"
+)
+# Text files that programs read.
+_FOR_PROGRAMS = re.compile(
+    r"((dev|test|docs)[-_])?(requirements|constraints)([-_.]\w+)?\.txt"
+    r"|(cmakelists|robots|runtime|llms|version|notice|copying|authors)\.txt"
+)
 _OTHER_DOCUMENTS = (
     *(".odt", ".rtf", ".pages", ".gdoc", ".pptx", ".ppt", ".org", ".tex", ".textile"),
     *(".wiki", ".mediawiki", ".ipynb", ".qmd", ".rmd", ".typ", ".mhtml", ".zip"),
@@ -25,14 +35,18 @@ _OTHER_DOCUMENTS = (
 
 _IS_TEMPLATE = "Left out as a template; name it alone to review it."
 _IS_INDEX = "Left out as an index or a notice; name it alone to review it."
+_IS_NO_DOCUMENT = "Left out as a file for programs; name it alone to review it."
 _IS_HIDDEN = "Left out as hidden; name it to review it."
 _IS_OTHER = "Blindspot does not read this kind of file; save it as Markdown, Word or PDF."
 _IS_LINK = "A link to a folder is not followed; name that folder to review it."
 _IS_CLOSED = "This folder cannot be listed; check its permissions."
 
 
-def why_no_draft(path: PurePath, company: int = 0) -> str | None:
-    """`company` counts the other documents in its folder that a README would be the index of."""
+def why_no_draft(path: PurePath, neighbours: int = 0) -> str | None:
+    """Why a file is not taken for a draft, or None if it is one.
+
+    `neighbours` counts the other documents in its folder, which a README would be the index of.
+    """
     stem, folder = path.stem.lower(), path.parent.name.lower()
     if path.suffix.lower() not in SUFFIXES:
         return _IS_OTHER
@@ -40,9 +54,13 @@ def why_no_draft(path: PurePath, company: int = 0) -> str | None:
         return _IS_HIDDEN
     if _TEMPLATE.fullmatch(stem) or _TEMPLATE.fullmatch(folder):
         return _IS_TEMPLATE
+    if _FOR_PROGRAMS.fullmatch(path.name.lower()):
+        return _IS_NO_DOCUMENT
+    if _ABOUT_THE_LOG.fullmatch(stem):
+        return _IS_INDEX
     # Otherwise it is a proposal with a folder of its own, as in use-kafka/README.md.
     is_index = stem in _INDEXES and (
-        company > 1 and not folder[:1].isdigit() or _HOLDS_MANY.fullmatch(folder)
+        neighbours > 1 and not folder[:1].isdigit() or _HOLDS_MANY.fullmatch(folder)
     )
     return _IS_INDEX if is_index or stem in _HOUSEKEEPING else None
 
@@ -52,7 +70,7 @@ def is_draft(path: PurePath) -> bool:
 
 
 def sorted_out(paths: Iterable[Path]) -> dict[Path, str | None]:
-    """Each with the reason that it is no draft, or None."""
+    """Maps each path to the reason that it is no draft, or to None if it is one."""
     paths = list(paths)
     below = Counter(folder for path in paths for folder in path.absolute().parents)
     return {
@@ -72,11 +90,8 @@ def survey(folder: Path) -> dict[Path, str | None]:
             inner = Path(top, name)
             if name.startswith(".") or name == "node_modules" or inner.is_symlink():
                 folders.remove(name)
-                closed |= (
-                    {inner: _IS_LINK if inner.is_symlink() else _IS_HIDDEN}
-                    if name != ".git"
-                    else {}
-                )
+                if name != ".git":
+                    closed[inner] = _IS_LINK if inner.is_symlink() else _IS_HIDDEN
         known = (*SUFFIXES, *_OTHER_DOCUMENTS)
         documents += [Path(top, name) for name in files if name.lower().endswith(known)]
     found = sorted_out(documents)
@@ -91,6 +106,7 @@ def drafts_in(folder: Path) -> list[Path]:
 
 
 def is_changed_draft(path: str, glob: str | None) -> bool:
+    """Whether a changed file is a draft: it fits `glob`, or else lies in a usual folder."""
     file = PurePath(path)
     if glob is None:
         # A web page among decisions is usually a part of their site.

@@ -28,20 +28,25 @@ def line_starts(text: str) -> list[int]:
 
 
 def change_in(draft: Draft, number: int, old: str, new: str) -> Change | None:
-    """None if `old` is not in that passage. With no `old`, `new` is added at the passage's end."""
+    """The change of `old` to `new` in a passage, or None if `old` is not in it.
+
+    With no `old`, `new` is added at the passage's end.
+    """
     passage, old, new = draft.passage(number), old.strip(), new.strip()
     if not passage or old == new:
         return None
-    whole = _loosely(passage.text).search(draft.text, line_starts(draft.text)[passage.line - 1])
+    whole = _in_any_wrapping(passage.text).search(
+        draft.text, line_starts(draft.text)[passage.line - 1]
+    )
     if not whole:
         return None
     text, copies = whole[0], draft.text.count(whole[0])
     if not old:
-        is_block = passage.kind == "code" or text.endswith("|")
+        is_block = passage.kind == "code" or text.endswith(("|", "==", "-+"))
         space = "\n\n" if is_block else "" if text.endswith("。") else " "
         return Change(passage.line, text, "", space + new, "", copies)
-    as_words = rf"(?<!\w){_loosely(old).pattern}(?!\w)"
-    if not (found := re.search(as_words, text) or _loosely(old).search(text)):
+    as_words = rf"(?<!\w){_in_any_wrapping(old).pattern}(?!\w)"
+    if not (found := re.search(as_words, text) or _in_any_wrapping(old).search(text)):
         return None
     start, end = found.span()
     if not new and text[:start].endswith(" ") and text[end : end + 1] in ("", " ", ".", ","):
@@ -50,7 +55,7 @@ def change_in(draft: Draft, number: int, old: str, new: str) -> Change | None:
 
 
 def applied(text: str, changes: list[Change]) -> str:
-    """Raises if the words to be changed are no longer there."""
+    """The text with the changes made. Raises if the words to be changed are no longer there."""
     starts, spans = line_starts(text), []
     for change in changes:
         whole = re.escape(change.before + change.old + change.after)
@@ -68,6 +73,6 @@ def applied(text: str, changes: list[Change]) -> str:
     return text
 
 
-def _loosely(words: str) -> re.Pattern[str]:
-    """Whatever the wrapping."""
+def _in_any_wrapping(words: str) -> re.Pattern[str]:
+    """A pattern that matches these words, however their lines are wrapped."""
     return re.compile(r"\s+".join(map(re.escape, words.split())))

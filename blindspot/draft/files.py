@@ -2,15 +2,15 @@
 
 import email
 import io
+import os
 import re
 import zipfile
 from pathlib import Path
 
-import chardet
-
 from blindspot.core.errors import BlindspotError
 from blindspot.core.text import shorten
 from blindspot.draft.converting import as_markdown
+from blindspot.draft.encoding import not_text, to_text
 from blindspot.draft.model import Markup
 from blindspot.draft.pictures import without_data
 
@@ -31,7 +31,6 @@ _PACKED_PAGE = re.compile(
     rb"(?:[\w-]+:.*\n(?:[ \t].*\n)*){0,12}Content-Type: multipart/related", re.I
 )
 _LFS_POINTER = re.compile(rb"version https://(?:git-lfs|hawser)\.github\.com/spec/v1\r?\n")
-_ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp932", "euc-jp", "cp1252"]
 
 
 def too_large(size: int) -> BlindspotError:
@@ -42,6 +41,9 @@ def too_large(size: int) -> BlindspotError:
 
 
 def read_file(path: Path) -> str:
+    """The text of a draft's file."""
+    if os.path.isdir(path):  # noqa: PTH112 (Path.is_dir raises on a name that is too long)
+        raise BlindspotError(f"{shorten(str(path), 200)} is a folder; name one draft in it.")
     try:
         with path.open("rb") as file:
             return decode(file.read(MAX_FILE_BYTES + 1))
@@ -58,6 +60,7 @@ def is_lfs_pointer(data: bytes) -> bool:
 
 
 def decode(data: bytes) -> str:
+    """The text of a file of any kind that is read. Word and PDF become Markdown."""
     if len(data) > MAX_FILE_BYTES:
         raise BlindspotError("The file is over 100 MB; save it with fewer or smaller pictures.")
     if is_lfs_pointer(data):
@@ -71,38 +74,7 @@ def decode(data: bytes) -> str:
         return as_markdown("pdf", data)
     if _PACKED_PAGE.match(data[:2000]):
         return _packed_page(data)
-    return plain_text(data)
-
-
-def plain_text(data: bytes) -> str:
-    encoding = encoding_of(data)
-    try:
-        return data.decode(encoding)
-    except UnicodeDecodeError as error:
-        raise BlindspotError(
-            f"The draft is damaged or mixes encodings (at byte {error.start:,} of {encoding} "
-            "text); save it again as UTF-8."
-        ) from None
-
-
-def encoding_of(data: bytes) -> str:
-    encoding = chardet.detect(
-        without_data(data.decode("latin-1")).encode("latin-1"),
-        max_bytes=2 * MAX_TEXT_BYTES + 2,
-        include_encodings=_ENCODINGS,
-        compat_names=False,
-        no_match_encoding="utf-8",
-    )["encoding"]
-    if encoding is None or data.startswith(b"%PDF-"):
-        raise not_text()
-    return encoding
-
-
-def not_text() -> BlindspotError:
-    return BlindspotError(
-        "The draft is a binary file, not text; save it as Markdown, reStructuredText, "
-        "AsciiDoc, plain text, HTML, PDF or Word (.docx)."
-    )
+    return to_text(data).text
 
 
 def _word_text(data: bytes) -> str:
@@ -128,7 +100,7 @@ def _packed_page(data: bytes) -> str:
     content = page and page.get_payload(decode=True)
     if not isinstance(content, bytes):
         raise not_text()
-    return from_html(plain_text(content))
+    return from_html(to_text(content).text)
 
 
 def from_html(html: str) -> str:

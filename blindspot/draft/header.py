@@ -3,11 +3,11 @@
 import re
 from collections.abc import Iterator
 from datetime import date
+from itertools import pairwise
 
 from blindspot.core.text import folded
 from blindspot.draft.dates import DATE, first_date
 from blindspot.draft.headings import as_shown, role_of
-from blindspot.draft.markup import labelled
 from blindspot.draft.model import Section
 
 _NUMBERING = re.compile(
@@ -31,14 +31,25 @@ _NUMBER = re.compile(
     re.I,
 )
 _NUMBER_IN_NAME = re.compile(
-    r"(?:(?:[a-z]{0,2}dr|rfc|[kpj]ep|decision)[-_ ]?)?(\d{1,5})(?:[-_ .]|$)", re.I
+    r"(?:(?:[a-z]{1,9}-)?(?:[a-z]{0,2}dr|rfc|[kpj]ep|decision)[-_ ]?(?:[a-z]{1,12}-)?)?"
+    r"(\d{1,5})(?:[-_ .]|$)",
+    re.I,
 )
 _DATE_LABEL = re.compile(r"(?:decision )?date|decided(?: on)?|日付|決定日|日時")
 _OTHER_DATE_LABEL = re.compile(r".*\bdate\b.*|created|(?:last )?updated|status|ステータス|.{1,4}日")
-_TABLE_RULE = re.compile(r"[\s|:-]+")
+_TABLE_RULE = re.compile(r"[\s|:+=-]*")
+_LABEL = re.compile(r"([^:：]{1,60})[:：]\**\s*(\S.*)")
 
 # A label in lower case, without its markup, and what stands beside or under it.
 Field = tuple[str, str]
+
+
+def labelled(line: str) -> tuple[str, str] | None:
+    """A line such as `Status: accepted`, split into its label and value."""
+    if len(cells := line.strip().split("|")) == 4 and not cells[0] and cells[1].strip(" -:"):
+        line = f"{cells[1].strip(' *')}: {cells[2].strip(' *')}"  # A row of a table of properties.
+    found = _LABEL.match(line.strip().lstrip("-*: "))
+    return (found[1], found[2].strip()) if found else None
 
 
 def _header_fields(sections: list[Section]) -> Iterator[tuple[str, str]]:
@@ -50,21 +61,24 @@ def _header_fields(sections: list[Section]) -> Iterator[tuple[str, str]]:
 
 
 def is_nameless(heading: str) -> bool:
+    """Whether a heading stands where a title would, but names nothing."""
     return bool(_NO_TITLE.fullmatch(_NUMBERING.sub("", as_shown(heading))))
 
 
 def starts_with_fields(sections: list[Section]) -> bool:
+    """Whether several `Label: value` lines stand above all headings, as in a PEP."""
     return len(list(_header_fields([s for s in sections[:1] if not s.level]))) > 1
 
 
 def stated_title(fields: dict[str, str], sections: list[Section]) -> str:
-    """In the front matter, or in a field above all headings."""
+    """The title that is given in the front matter, or in a field above all headings."""
     above = _header_fields([section for section in sections[:1] if not section.level])
     own = (value for label, value in above if role_of(label, exact=True) == "title")
     return fields.get("title") or next(own, "")
 
 
 def title_from_name(name: str) -> str | None:
+    """A title made of a file's name, unless that is one such as `draft.md`."""
     words = re.sub(
         r"^(?:\d{4}-\d\d-\d\d|(?:adr|rfc)?[-_]?\d+)[-_ .]*", "", name.rpartition(".")[0], flags=re.I
     )
@@ -73,6 +87,7 @@ def title_from_name(name: str) -> str | None:
 
 
 def find_title(fields: dict[str, str], sections: list[Section]) -> str | None:
+    """The title in the front matter, the top heading, a field or the first line, in that order."""
     names = [fields.get("title", "")]
     for section in sections:
         if section.role == "title":
@@ -128,6 +143,8 @@ def _fields_in(text: str) -> Iterator[Field]:
     if len(rows) == 2 and len(rows[0]) == len(rows[1]):
         yield from zip(rows[0], rows[1], strict=True)
     yield from ((row[0], row[1]) for row in rows if len(row) == 2)
+    if text.startswith("|==="):  # AsciiDoc may give each cell a line of its own.
+        yield from pairwise(row[0] for row in rows if len(row) == 1)
     yield from filter(None, map(labelled, lines))
 
 

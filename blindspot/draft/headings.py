@@ -46,6 +46,6 @@ def plain_name(text: str) -> str:
 
 
 def as_shown(text: str) -> str:
-    """Also without the anchors and backslashes that Google Docs and pandoc write."""
+    """A plain name, also without the anchors and backslashes that Google Docs and pandoc write."""
     text = _PICTURE_OR_NOTE.sub("", _ANCHOR.sub("", plain_name(text)))
     return _ESCAPE.sub(lambda found: found[1] or found[2], text).strip()

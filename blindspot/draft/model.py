@@ -38,11 +38,16 @@ class Section:
 
 @dataclass(frozen=True)
 class Draft:
-    """`name` is the file name that it was read under. `unread` counts what no model sees."""
+    """A draft's text, and what was read from it.
+
+    `name` is the file name that it was read under. `unread` counts, by kind, what no model sees,
+    and `unread_lines` lists every line of `text` that holds a word which no model sees.
+    """
 
     text: str
     name: str
     unread: dict[str, int]
+    unread_lines: list[int]
     markup: Markup
     title: str | None
     status: Status | None
@@ -60,12 +65,13 @@ class Draft:
 
     @property
     def hash(self) -> str:
-        """Covers what a model would read, so comments, reports and line ends do not count."""
+        """A hash of what a model reads. Comments, pasted reports and line ends do not count."""
         headings = (section.heading for section in self.sections)
         return digest(*headings, *(one_line(passage.text) for passage in self.passages))
 
     @property
     def default_key(self) -> str:
+        """The name of its document, unless the user gives one."""
         if not self.title:
             return self.hash[:16]
         return one_line(folded(self.title))

@@ -2,8 +2,8 @@
 
 import re
 
+from blindspot.draft.header import labelled
 from blindspot.draft.headings import as_shown, plain_name, role_of
-from blindspot.draft.markup import labelled
 from blindspot.draft.model import Section
 
 _NUMBERED = re.compile(
@@ -21,6 +21,7 @@ _INTRODUCES = re.compile(r"(options|alternatives|選択肢).{0,40}[:：]$", re.I
 
 
 def find_options(sections: list[Section]) -> list[str]:
+    """The options' names, from the first way of writing them that yields any."""
     for finder in (_numbered, _listed, _introduced, _y_statement):
         if found := finder(sections):
             names = (_VERDICT.sub("", as_shown(name)) for name in found)
@@ -65,7 +66,7 @@ def _listed(sections: list[Section]) -> list[str]:
 
 
 def _tabled(lines: list[str]) -> list[str]:
-    """Options are the rows, unless they head the columns beside the rows' labels."""
+    """A table's options. They are its rows, unless they head its columns."""
     rows = [[plain_name(cell) for cell in line.split("|")[1:]] for line in lines]
     rows = [row for row in rows if "".join(row).strip(" -:")]
     if not rows:

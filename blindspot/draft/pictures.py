@@ -14,14 +14,13 @@ _DRAWING = re.compile(r"^ {0,3}<svg\b(?:(?!<svg\b|</svg>).)*+</svg>", re.S | re.
 STAND_IN = re.compile(r"data:picture-[0-9a-f]{6}")
 _SHOWN = re.compile(
     r"!\[[^\[\]\n]{0,300}\][(\[]|<img\b|^image::?\S"
-    r"|^\s{0,40}\.\. (?:\|.{1,40}\| )?(?:image|figure)::"
-    r"|^data:picture-",
+    r"|^\s{0,40}\.\. (?:\|.{1,40}\| )?(?:image|figure)::",
     re.M,
 )
 
 
 def without_data(text: str) -> str:
-    """Each picture's data gives way to a short name. Line numbers hold."""
+    """The text with a short name in place of each picture's data. Line numbers hold."""
 
     def stand_in(found: re.Match[str]) -> str:
         return _name(found[0]) + "\n" * found[0].count("\n")
@@ -30,7 +29,7 @@ def without_data(text: str) -> str:
 
 
 def with_data(text: str, source: str) -> str:
-    """With the pictures of `source` back in place of their names."""
+    """The text with the pictures of `source` back in place of their names."""
     data = {_name(found): found for kind in (_DATA, _DRAWING) for found in kind.findall(source)}
     return STAND_IN.sub(lambda name: data.get(name[0], name[0]), text)
 

@@ -23,7 +23,11 @@ def last_line(passage: Passage) -> int:
 
 
 def with_item(draft: Draft, item: str, beside: Passage | None) -> str:
-    """In the list that holds `beside`; else in the risks or consequences; else in a new section."""
+    """The draft's text with one more list item.
+
+    It goes in the list that holds `beside`; else in the risks or consequences; else in a new
+    section.
+    """
     lines, bullet = draft.text.split("\n"), "* " if draft.markup == "asciidoc" else "- "
     holding = (section for section in draft.sections if beside in section.passages)
     if section := next(holding, None) or _home(draft):
@@ -35,12 +39,14 @@ def with_item(draft: Draft, item: str, beside: Passage | None) -> str:
     else:
         end, heading = _new_section(draft, lines)
         added = ["", *heading, "", bullet + item]
-    lines[end:end] = added + [""] * (end >= len(lines) or bool(lines[end].strip()))
+    if end >= len(lines) or lines[end].strip():
+        added.append("")
+    lines[end:end] = added
     return "\n".join(lines)
 
 
 def _home(draft: Draft) -> Section | None:
-    """The risks; else any consequences but the good ones."""
+    """The section for a risk: the risks, or else any consequences but the good ones."""
 
     def fit(section: Section) -> tuple[bool, ...]:
         named = bool(re.search("risk|リスク", section.heading, re.I))
@@ -51,7 +57,10 @@ def _home(draft: Draft) -> Section | None:
 
 
 def _up_to_the_list(section: Section, beside: Passage | None) -> list[Passage]:
-    """A section may hold several lists, under labels such as "Negative:" and "Neutral:"."""
+    """A section's passages up to the end of the list that takes the item.
+
+    It may hold several lists, under labels such as "Negative:" and "Neutral:".
+    """
     passages = section.passages
     if start := beside or next((p for p in passages if _BAD_LABEL.fullmatch(p.text)), None):
         at = passages.index(start) + 1
@@ -67,7 +76,8 @@ def _end(section: Section, passages: list[Passage], lines: list[str]) -> int:
     prose = [p for p in passages if not re.match(r"\.\. _|\[\[|\[#", p.text)]
     if prose:
         return last_line(prose[-1])
-    return section.line + any(map(_UNDERLINE.fullmatch, lines[section.line : section.line + 1]))
+    is_underlined = section.line < len(lines) and _UNDERLINE.fullmatch(lines[section.line])
+    return section.line + 1 if is_underlined else section.line
 
 
 def _new_section(draft: Draft, lines: list[str]) -> tuple[int, list[str]]:
@@ -78,7 +88,7 @@ def _new_section(draft: Draft, lines: list[str]) -> tuple[int, list[str]]:
     end = len(draft.text.rstrip("\n").split("\n"))
     if not like:
         marks = {"markdown": "## ", "asciidoc": "== "}.get(draft.markup, "")
-        return end, [marks + name, "-----"][: 1 + (draft.markup == "rst")]
+        return end, [name, "------"] if draft.markup == "rst" else [marks + name]
     main = [s for s in own if s.level == like.level]
     if back := list(takewhile(lambda s: _BACK_MATTER.match(s.heading), main[:0:-1])):
         above = draft.sections[draft.sections.index(back[-1]) - 1]
@@ -86,6 +96,6 @@ def _new_section(draft: Draft, lines: list[str]) -> tuple[int, list[str]]:
     over, line, under = ["", *lines, ""][like.line - 1 : like.line + 2]
     if _UNDERLINE.fullmatch(under) and draft.markup != "asciidoc" and not line.startswith("#"):
         rule = under[0] * len(name.encode())
-        return end, [rule] * (over == under) + [name, rule]
+        return end, [rule, name, rule] if over == under else [name, rule]
     marked = re.match(r"#+|=+", line)
     return end, [f"{marked[0]} {name}" if marked else name]

@@ -8,19 +8,19 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import PurePosixPath
 
-from markdown_it import MarkdownIt
-
 from blindspot.core.errors import BlindspotError
 from blindspot.core.text import encodable, language_of, one_line, printable, sentences
-from blindspot.draft.exclusions import outside_fences, without_exclusions
+from blindspot.draft.blocks import Block
+from blindspot.draft.encoding import not_text
+from blindspot.draft.exclusions import without_exclusions
 from blindspot.draft.files import (
     HTML_SUFFIXES,
     MARKUPS,
     MAX_TEXT_BYTES,
     from_html,
-    not_text,
     too_large,
 )
+from blindspot.draft.front_matter import front_matter
 from blindspot.draft.header import (
     all_fields,
     find_date,
@@ -32,18 +32,20 @@ from blindspot.draft.header import (
     title_from_name,
 )
 from blindspot.draft.headings import plain_name, role_of
-from blindspot.draft.markup import as_markdown, markup_of
+from blindspot.draft.markup import markup_of, parse
 from blindspot.draft.model import Draft, Kind, Passage, Role, Section
 from blindspot.draft.options import find_options, is_numbered_option
-from blindspot.draft.pictures import count_pictures, without_data
+from blindspot.draft.pictures import without_data
 from blindspot.draft.status import find_status
+from blindspot.draft.unread import count_unread, unread_lines
 
-_PARSER = MarkdownIt("commonmark", {"html": False, "maxNesting": 100}).enable("table")
-_PARSER.disable(["inline", "reference"])
 _PASSAGE_CHARS = 700
-_LIST_MARKER = re.compile(r"\A[\s>]*(?:(?:[-*+]|\d{1,9}[.)])\s+)?")
 _BULLET = re.compile(r"^(?:[-*+]\s|[-*+]$|[・•●■]|[(（]?\d{1,2}(?:[)）．、]|\.(?!\d)))\s*")
-_LINK_TARGET = re.compile(r"\[[^\]\n]+\]: #\S+|(?:(?:\[[^\]\n]+\]: <?)?data:picture-\w+>?\s*)+")
+# What `git diff`, `git show`, `git format-patch` and `diff -u` write, up to the first hunk.
+_DIFF = re.compile(
+    r"\s*(?:(?:commit|From) [0-9a-f]{40}\b(?s:.{0,20000}?)\n)?(?:diff -|Index: |(?=--- )).*\n"
+    r"(?:.*\n){0,8}?\+\+\+ .*\n@@ -\d|\s*@@ -\d+(?:,\d+)? \+\d+(?:,\d+)? @@"
+)
 _HTML = re.compile(
     r"\ufeff?\s*(?:<\?xml[^>]*>\s*|<!--[^>]*>\s*){0,5}<(?:!doctype html|html|head|body|meta)\b"
     r"|\s*<(?:h[12]|div|p|article)\b(?!(?s:.*)^#{1,3} )(?=(?s:.*)>\s*\Z)",
@@ -52,16 +54,20 @@ _HTML = re.compile(
 
 
 def read_draft(text: str, path: str = "") -> Draft:
-    """The extension in `path` decides the markup, if it names one. Otherwise the content does."""
+    """Reads a text into sections and numbered passages.
+
+    The extension in `path` decides the markup, if it names one. Otherwise the content does.
+    """
     name = _name_of(path)
     stem, suffix = os.path.splitext(name.lower())  # noqa: PTH122
     if suffix in HTML_SUFFIXES or (suffix not in MARKUPS and _HTML.match(text)):
         text, name, suffix = from_html(text), name and f"{name[: len(stem)]}.md", ".md"
     text = _normalise(text)
-    markup = MARKUPS.get(suffix) or markup_of(without_exclusions(text, None)[0])
-    lines, fields = without_exclusions(text, markup)
-    unread = _unread(text, lines)
-    found = list(_without_pasted_report(list(_sections(as_markdown(lines, markup)))))
+    front, lines = front_matter(text), without_exclusions(text)
+    markup = MARKUPS.get(suffix) or markup_of(lines)
+    blocks = parse(lines, markup)
+    unread = unread_lines(text.split("\n"), blocks)
+    fields, found = front.fields, _sections(blocks)
     sections = _assign_roles(found, stated_title(fields, found))
     passages = [passage for section in sections for passage in section.passages]
     header = all_fields(fields, sections)
@@ -70,7 +76,8 @@ def read_draft(text: str, path: str = "") -> Draft:
     return Draft(
         text=text,
         name=name,
-        unread=unread,
+        unread=count_unread(text, front, blocks, unread),
+        unread_lines=unread,
         markup=markup,
         title=find_title(fields, sections) or title_from_name(name),
         status=find_status(header, sections),
@@ -96,23 +103,15 @@ def compose(title: str, context: str, options: Sequence[str]) -> str:
 
 
 def _name_of(path: str) -> str:
-    """A README stands for its folder. A file that is converted has become Markdown."""
+    """The name to read a file under. A README takes its folder's, and an export becomes .md."""
     file = PurePosixPath(encodable(path).replace("\\", "/"))
     stem = file.parent.name if file.stem.lower() in ("readme", "index", "_index") else file.stem
     suffix = ".md" if file.suffix.lower() in (".docx", ".doc", ".pdf") else file.suffix
     return printable(f"{stem or file.stem}{suffix}")
 
 
-def _unread(text: str, lines: list[str]) -> dict[str, int]:
-    kept = (bool(line.strip()) for line in lines)
-    hidden = sum(
-        bool(line.strip()) and not on for line, on in zip(text.split("\n"), kept, strict=True)
-    )
-    pictures = count_pictures("\n".join(lines[at] for at in outside_fences(lines)))
-    return {what: n for what, n in {"pictures": pictures, "hidden_lines": hidden}.items() if n}
-
-
 def _normalise(text: str) -> str:
+    """The text with plain line ends and no picture data. Raises if it cannot be a draft."""
     text = without_data(text).lstrip("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
     if (size := len(text.encode("utf-8", "replace"))) > MAX_TEXT_BYTES:
         raise too_large(size)
@@ -121,32 +120,28 @@ def _normalise(text: str) -> str:
         raise not_text()
     if not clean.strip():
         raise BlindspotError("The draft is empty; give it a title, a context and the decision.")
+    if _DIFF.match(clean):
+        raise BlindspotError(
+            "The draft is a diff, not a document; give the file itself, or review a pull "
+            "request's drafts with blindspot pr."
+        )
     return unicodedata.normalize("NFC", clean).replace("\xa0", " ")
 
 
-def _sections(lines: list[str]) -> Iterator[Section]:
-    section = Section("", 0, 1, "other", [])
-    tokens = _PARSER.parse("\n".join(lines))
-    depth = 0
-    for at, token in enumerate(tokens):
-        if token.type in ("list_item_open", "list_item_close"):
-            depth += token.nesting
-        if token.map is None:
-            continue
-        start, end = token.map
-        source = "\n".join(line.rstrip() for line in lines[start:end]).rstrip()
-        if token.type == "heading_open":
-            yield section
-            heading = plain_name(tokens[at + 1].content)
-            section = Section(heading, int(token.tag[1]), start + 1, "other", [])
-        elif token.type in ("fence", "code_block", "table_open") and source.strip():
-            kind: Kind = "text" if token.type == "table_open" else "code"
-            section.passages.append(Passage(0, start + 1, source, kind))
-        elif token.type == "paragraph_open" and not _LINK_TARGET.fullmatch(source):
-            first = depth == 1 and tokens[at - 1].type == "list_item_open"
-            kind = "item" if first else "subitem" if depth else "text"
-            section.passages.extend(_split(_LIST_MARKER.sub("", source), start + 1, kind))
-    yield section
+def _sections(blocks: list[Block]) -> list[Section]:
+    """The blocks as passages under their headings, as yet without roles and numbers."""
+    sections = [Section("", 0, 1, "other", [])]
+    for block in blocks:
+        passages = sections[-1].passages
+        if block.kind == "heading":
+            sections.append(Section(plain_name(block.text), block.level, block.first, "other", []))
+        elif block.kind == "table":
+            passages.append(Passage(0, block.first, block.text, "text"))
+        elif block.kind != "code":
+            passages.extend(_split(block.text, block.first, block.kind))
+        elif block.text.strip():
+            passages.append(Passage(0, block.first, block.text, "code"))
+    return [section for section in sections if section.heading or section.passages]
 
 
 def _split(text: str, line: int, kind: Kind) -> Iterator[Passage]:
@@ -159,18 +154,6 @@ def _split(text: str, line: int, kind: Kind) -> Iterator[Passage]:
             start, kind = offset, "text" if kind == "text" else "subitem"
     if text[start:].strip():
         yield Passage(0, line, text[start:], kind)
-
-
-def _without_pasted_report(sections: list[Section]) -> Iterator[Section]:
-    """A report whose markers were lost on the way still has its heading."""
-    skip_below = None
-    for section in sections:
-        if section.heading.casefold() == "blind-spot report":
-            skip_below = section.level
-        elif skip_below is None or section.level <= skip_below:
-            skip_below = None
-            if section.heading or section.passages:
-                yield section
 
 
 def _assign_roles(sections: list[Section], stated: str) -> list[Section]:
@@ -205,6 +188,7 @@ def _assign_roles(sections: list[Section], stated: str) -> list[Section]:
 
 
 def _may_be_title(section: Section, earlier: list[Section]) -> bool:
+    """Whether this is the first heading that names something, and is no usual section."""
     is_first = len(earlier) < 3 and all(
         not before.level
         or (before.level >= section.level and not before.passages and is_nameless(before.heading))

@@ -1,6 +1,5 @@
 """Writing an edited draft back to its file, with every line that was not edited as it was."""
 
-import codecs
 import os
 import re
 import shutil
@@ -10,12 +9,10 @@ from pathlib import Path
 
 from blindspot.core.errors import BlindspotError, StaleError
 from blindspot.core.text import digest
-from blindspot.draft.files import TEXT_SUFFIXES, decode, encoding_of
+from blindspot.draft.encoding import to_text
+from blindspot.draft.files import TEXT_SUFFIXES, decode
 from blindspot.draft.pictures import with_data
 from blindspot.draft.reader import read_draft
-
-# Python's own name for UTF-16 reads either byte order, but writes this machine's.
-_BYTE_ORDERS = {codecs.BOM_UTF16_LE: "utf-16-le", codecs.BOM_UTF16_BE: "utf-16-be"}
 
 
 def can_save(path: str) -> bool:
@@ -23,7 +20,7 @@ def can_save(path: str) -> bool:
 
 
 def save_in_place(path: Path, opened: str, text: str) -> None:
-    """`opened` is a hash of the text that was there. Raises unless the file still holds it."""
+    """Writes `text` to the file. Raises unless it still holds the text whose hash is `opened`."""
     partial = path.with_name(f".{path.name}.{os.getpid()}.partial")
     try:
         data = path.read_bytes()
@@ -37,7 +34,7 @@ def save_in_place(path: Path, opened: str, text: str) -> None:
             )
         if not os.access(path, os.W_OK):
             raise BlindspotError(f"{path.name} is read-only; download the draft instead.")
-        partial.write_bytes(_like(data, there, text))
+        partial.write_bytes(_encoded_like(data, there, text))
         shutil.copymode(path, partial)
         partial.replace(path)
     except OSError as error:
@@ -47,13 +44,10 @@ def save_in_place(path: Path, opened: str, text: str) -> None:
         ) from None
 
 
-def _like(data: bytes, old: str, new: str) -> bytes:
-    encoding = _BYTE_ORDERS.get(data[:2]) or encoding_of(data).removesuffix("-sig")
-    if data.isascii() and not encoding.startswith("utf-16"):  # Any guess would fit it.
-        encoding = "utf-8"
-    source = data.decode(encoding)
-    mark = "\ufeff".encode(encoding) if source.startswith("\ufeff") else b""
-    parts = re.split(r"(\r\n|\r|\n)", source.removeprefix("\ufeff"))
+def _encoded_like(data: bytes, old: str, new: str) -> bytes:
+    """`new` in the file's encoding and line ends. A line that is also in `old` keeps its bytes."""
+    source, encoding, mark = to_text(data)
+    parts = re.split(r"(\r\n|\r|\n)", source)
     usual = Counter(parts[1::2] or ["\n"]).most_common(1)[0][0]
     if encoding.startswith("utf-16"):
         kept = [line.encode(encoding) for line in parts[::2]]

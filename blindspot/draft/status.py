@@ -18,7 +18,7 @@ _WORDS: dict[Status, str] = {
     r"|no longer (?:valid|relevant|applies|applicable|in use)|廃止|非推奨|廃案|失効|無効",
     "rejected": r"rejected|withdrawn|declined|abandoned|cancell?ed|not (?:accepted|adopted)"
     r"|rejetée?|却下|棄却|否決|不採用|不承認|撤回|取り?下げ|見送り|採用(?:見送|しない|せず)",
-    "proposed": r"propos(?:ed|al|ée?)|draft|pending|(?:in|under|for) (?:review|discussion)|open"
+    "proposed": r"propos(?:ed|al|ée?)|draft|pending|(?:(?:in|under|for) )?(?:review|discussion)|open"
     r"|awaiting|not yet|wip|work in progress|deferred|postponed|on hold|provisional"
     r"|提案|提議|検討中|下書き|草案|ドラフト|保留|レビュー中|議論中|(?:承認|採用)(?:待ち|前)|未承認",
     "accepted": r"accepted|approved|adopted|agreed|decided|active|final|implemented|implementable"
@@ -44,9 +44,16 @@ _LEAD = re.compile(
 _NEXT_STATEMENT = re.compile(r"→|-+>|=>|⇒|[.;,] |[。、|(]| [-–—] ")
 _IN_PART = re.compile(r"\bpart(?:s|ly|ial|ially)?\b|一部|部分")
 _REPLACED_IN_JAPANESE = re.compile(
-    r"(?:により|によって|で|に)\s*(?:置換|置き?換え(?:られ|済|$)|supersede)"
+    r"(?:adr\W{0,2}\d.{0,60}?|^\W*\d+ ?)(?:により|によって|で|に)\s*"
+    r"(?:置換|置き?換え|supersede)(?:され|られ|済|\W*$)"
+)
+# After these, a status word is only the start of a sentence, as in "Open questions remain".
+_GOES_ON = re.compile(
+    r" +(?!(?:by|on|in|as|at|with|since|after|for|and)\b)[a-z]|(?![済中さら])[ぁ-鿿]"
 )
 _RETIRED_IN_JAPANESE = re.compile(r"(?:この|本)\s*(?:adr|決定)\s*は.{0,80}廃止(?:され|済|とな)")
+# The choices that a template lists after the status.
+_HINT = re.compile(r"(?<=\w) ?[(\[{](?:[\w ]{1,20}[,|/] ?){3}[^()\[\]{}]{0,200}[)\]}]")
 _CHOICES = re.compile(r"[|/]|, | or ")
 
 
@@ -55,11 +62,11 @@ def find_status(fields: list[Field], sections: list[Section]) -> Status | None:
     notes = [_note_status(line) for line in _opening_lines(sections)]
     if retired := next(filter(None, notes), None):
         return retired
-    for label, value in fields:
-        if _SUCCESSOR_LABEL.fullmatch(label) and not _NOBODY.fullmatch(_plain(value)):
-            return None if _IN_PART.search(_plain(value)) else "superseded"
     stated = [_last_status(value) for label, value in fields if _LABEL.fullmatch(label)]
-    return next(filter(None, reversed(stated)), None)
+    status = next(filter(None, reversed(stated)), None)
+    successors = [_plain(value) for label, value in fields if _SUCCESSOR_LABEL.fullmatch(label)]
+    replaced = any(not (_NOBODY.fullmatch(name) or _IN_PART.search(name)) for name in successors)
+    return "superseded" if replaced and status != "rejected" else status
 
 
 def _plain(text: str) -> str:
@@ -74,7 +81,8 @@ def _last_status(text: str) -> Status | None:
     history: list[tuple[date | None, Status]] = []
     above = ""
     for line in _plain(text).split("\n"):
-        if not _continues(above, line) and (status := _line_status(line)):
+        is_remark = _continues(above, line) or (history and _is_sentence(line))
+        if not is_remark and (status := _line_status(line)):
             history.append((first_date(line), status))
         above = line
     if not history:
@@ -91,8 +99,21 @@ def _continues(above: str, line: str) -> bool:
     return len(above.split()) > 2 and above[-1:].isalpha() and line[:1].isalpha()
 
 
+def _is_sentence(line: str) -> bool:
+    """Whether a line only happens to start with a status word."""
+    found = _first_word(DATE.sub(" ", line))
+    return bool(found and _GOES_ON.match(found.string, found.end()))
+
+
+def _first_word(statement: str) -> re.Match[str] | None:
+    """The status word that a statement opens with, after any tick, label or subject."""
+    lead = _LEAD.match(statement)
+    return _STATUS.match(statement, lead.end() if lead else 0)
+
+
 def _line_status(line: str) -> Status | None:
     """The status with which a line starts, or a later one that the same line moves on to."""
+    line = _HINT.sub("", line)
     choices = {_leading_status(part) for part in _CHOICES.split(line)} - {None}
     if _UNTICKED.match(line) or (len(choices) > 2 and not DATE.search(line)):
         return None
@@ -110,8 +131,7 @@ def _line_status(line: str) -> Status | None:
 
 def _leading_status(statement: str) -> Status | None:
     """The status that a statement opens with. To be replaced in part is no status."""
-    lead = _LEAD.match(statement)
-    found = _STATUS.match(statement, lead.end() if lead else 0)
+    found = _first_word(statement)
     status = next((name for name in _WORDS if found and found[name]), None)
     if not status and _REPLACED_IN_JAPANESE.search(statement):
         status = "superseded"

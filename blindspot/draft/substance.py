@@ -23,6 +23,7 @@ _GUIDANCE = re.compile(
 
 
 def require_substance(draft: Draft) -> None:
+    """Raises if the draft is an unfilled template, or says next to nothing."""
     body = [s for s in draft.sections if s.role != "metadata"]
     passages = [passage for section in body for passage in section.passages]
     own = [word for passage in passages for word in _own_words(passage, draft)]

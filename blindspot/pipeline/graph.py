@@ -14,6 +14,7 @@ from blindspot.core.report import (
     Status,
 )
 from blindspot.core.words import Words
+from blindspot.draft.unread import unread_warnings
 from blindspot.models.protocol import TooLong
 from blindspot.pipeline import comparison, judge
 from blindspot.pipeline.checks import Judgement, apply_rulings
@@ -120,7 +121,7 @@ def _announce_start(run: Run) -> None:
     for name, download in plan.downloads.items():
         said = Words(plan.language).download(name, download.size, download.fallback_size)
         run.emit(Notice(message=said))
-    for caution in plan.cautions:
+    for caution in [*plan.cautions, *unread_warnings(plan.draft)]:
         warn(run.emit, caution)
     if skips_repository(plan.settings, plan.models):
         warn(run.emit, REPOSITORY_SKIPPED)

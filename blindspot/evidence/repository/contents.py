@@ -7,6 +7,7 @@ from contextlib import suppress
 
 from blindspot.core.errors import BlindspotError
 from blindspot.core.report import Gap
+from blindspot.draft.encoding import to_text
 from blindspot.draft.files import decode, is_lfs_pointer
 
 MAX_FILE_BYTES = 2_000_000
@@ -42,9 +43,9 @@ def text_of(data: bytes, path: str) -> str:
     if len(data) > MAX_FILE_BYTES:
         raise NoText("too_large")
     if is_plain and not is_document:
-        with suppress(UnicodeDecodeError):  # UTF-8 is that, whatever a detector would guess.
+        with suppress(UnicodeDecodeError):  # Detecting takes a millisecond for each file.
             return data.decode().removeprefix("\ufeff")
     try:
-        return decode(data).removeprefix("\ufeff")
+        return decode(data) if is_document else to_text(data).text
     except BlindspotError:
         raise NoText("unreadable") from None

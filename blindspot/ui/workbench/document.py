@@ -13,9 +13,11 @@ from typing import Any, NamedTuple
 from markdown_it import MarkdownIt
 from markdown_it.token import Token
 
+from blindspot.draft.blocks import Block
 from blindspot.draft.exclusions import without_exclusions
 from blindspot.draft.headings import without_links
-from blindspot.draft.markup import as_markdown
+from blindspot.draft.markdown import tidied
+from blindspot.draft.markup import parse
 from blindspot.draft.model import Markup
 
 _LETTER = re.compile(r"[^\W_]")
@@ -32,12 +34,45 @@ class Mark(NamedTuple):
 
 @functools.lru_cache(maxsize=16)
 def rendered(text: str, markup: Markup, marks: tuple[Mark, ...]) -> str:
-    tokens = _PARSER.parse("\n".join(as_markdown(without_exclusions(text, markup)[0], markup)))
+    """The draft as HTML, with a numbered pin at each mark."""
+    lines = without_exclusions(text)
+    if markup in ("markdown", "plain"):
+        tokens = _PARSER.parse("\n".join(tidied(lines)))
+    else:
+        tokens = list(_tokens_of(parse(lines, markup)))
     pieces = list(_pieces(tokens))
     for mark in marks:
         last = mark.line + mark.quote.count("\n")
         _place(mark, [piece for start, end, piece in pieces if start < last and mark.line <= end])
     return str(_PARSER.renderer.render(tokens, _PARSER.options, {}))
+
+
+def _tokens_of(blocks: list[Block]) -> Iterator[Token]:
+    """Another markup's blocks, as the tokens that markdown-it draws."""
+    depth = 0
+    for block in blocks:
+        wanted = 0 if block.kind == "heading" else block.level
+        yield from _list_edges(depth, wanted)
+        depth, lines = wanted, [block.first - 1, block.last]
+        if block.kind in ("code", "table"):
+            yield Token("code_block", "pre", 0, map=lines, content=block.text)
+            continue
+        tag = "li" if depth else "p"
+        if block.kind == "heading":
+            tag = f"h{block.level}"
+        (words,) = _PARSER.parseInline(block.text)
+        yield from (
+            Token("open", tag, 1, map=lines),
+            words.copy(map=lines),
+            Token("close", tag, -1),
+        )
+    yield from _list_edges(depth, 0)
+
+
+def _list_edges(depth: int, wanted: int) -> list[Token]:
+    """The tokens that open or close lists, to get from one depth to another."""
+    edge = Token("open", "ul", 1) if wanted > depth else Token("close", "ul", -1)
+    return [edge] * abs(wanted - depth)
 
 
 def _pieces(tokens: list[Token]) -> Iterator[tuple[int, int, Token]]:
@@ -51,7 +86,10 @@ def _pieces(tokens: list[Token]) -> Iterator[tuple[int, int, Token]]:
 
 
 def _place(mark: Mark, pieces: list[Token]) -> None:
-    """By its letters, since markup is gone. If they are not found, the whole block is marked."""
+    """Notes the mark on the pieces that hold its quote, or else on all of them.
+
+    The quote is found by its letters, since its markup is gone.
+    """
     letters = [(at, m.start()) for at, p in enumerate(pieces) for m in _LETTER.finditer(p.content)]
     wanted = "".join(_LETTER.findall(without_links(mark.quote)))
     found = "".join(pieces[at].content[offset] for at, offset in letters).find(wanted)
@@ -60,12 +98,12 @@ def _place(mark: Mark, pieces: list[Token]) -> None:
         return
     (first, start), (last, end) = span[0], span[-1]
     for at in range(first, last + 1):
-        own = start * (at == first), end + 1 if at == last else len(pieces[at].content)
+        own = start if at == first else 0, end + 1 if at == last else len(pieces[at].content)
         pieces[at].meta.setdefault("marks", []).append((*own, mark, at == first))
 
 
 def _marked(token: Token) -> str:
-    """Marks may overlap, so the text is cut at every edge."""
+    """A piece's text as HTML with its marks. They may overlap, so it is cut at every edge."""
     text, spans, parts = token.content, token.meta.get("marks", []), []
     for start, end in pairwise(sorted({0, len(text), *(at for span in spans for at in span[:2])})):
         piece = _GAP.sub(r'<span class="gap">\g<0></span>', escape(text[start:end]))
@@ -76,7 +114,7 @@ def _marked(token: Token) -> str:
                 if is_first and begins == start
             )
             ids = escape(" ".join(span[2].id for span in over))
-            closed = ' class="closed"' * all(span[2].closed for span in over)
+            closed = ' class="closed"' if all(span[2].closed for span in over) else ""
             piece = f'<mark data-ids="{ids}"{closed}>{pins}{piece}</mark>'
         parts.append(piece)
     return "".join(parts)
@@ -95,7 +133,7 @@ def _parser() -> MarkdownIt:
     }
 
     def draw(renderer: object, tokens: list[Token], at: int, *_: Any) -> str:
-        caption = "🖼 " * (tokens[at].type == "image")
+        caption = "🖼 " if tokens[at].type == "image" else ""
         return forms[tokens[at].type].format(caption + _marked(tokens[at]))
 
     for name in forms:
