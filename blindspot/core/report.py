@@ -245,6 +245,15 @@ class Report(Frozen):
         return [f if f.number else f.but(number=at) for at, f in enumerate(findings, 1)]
 
 
+def with_messages(report: Report, change: Callable[[str], str]) -> Report:
+    """Returns the report with `change` applied to each warning, node error and note."""
+    nodes = {
+        name: node.but(error=node.error and change(node.error), notes=list(map(change, node.notes)))
+        for name, node in report.nodes.items()
+    }
+    return report.but(nodes=nodes, warnings=list(map(change, report.warnings)))
+
+
 def by_id(report: Report) -> dict[str, Finding]:
     """Every finding, listed or set aside."""
     return {finding.id: finding for finding in (*report.findings, *report.set_aside)}

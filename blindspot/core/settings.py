@@ -12,6 +12,7 @@ import tomli_w
 from pydantic import BaseModel, ConfigDict, Field, PrivateAttr, SecretStr, ValidationError
 
 from blindspot.core.errors import BlindspotError
+from blindspot.core.messages import Message
 from blindspot.core.paths import data_folder, private_folder, replace_file, work_tree
 from blindspot.core.report import NodeName
 from blindspot.core.text import printable
@@ -81,7 +82,7 @@ def load_settings(given: Settings | None = None) -> Settings:
     layers = [
         read_user_file(),
         _read_project_file(),
-        parse_settings({k: v for k, v in environment.items() if v}, " in the environment"),
+        parse_settings({k: v for k, v in environment.items() if v}, Message(" in the environment")),
         _with_one_source(given or Settings()),
     ]
     merged: dict[str, Any] = {}
@@ -99,11 +100,13 @@ def repository_folder(settings: Settings, draft_path: str) -> Path | None:
         if found or settings._repo_by_default:
             return found
         raise BlindspotError(
-            "The draft lies in no git repository; name a folder, as in --repo FOLDER."
+            Message("The draft lies in no git repository; name a folder, as in --repo FOLDER.")
         )
     folder = _folder(str(settings.repo)) if settings.repo else None
     if folder and not os.path.isdir(folder):  # noqa: PTH112  (Path's own raises on a long name)
-        raise BlindspotError(f"The repository {settings.repo} is not a folder; correct its path.")
+        raise BlindspotError(
+            Message("The repository {repo} is not a folder; correct its path.", repo=settings.repo)
+        )
     return folder
 
 
@@ -137,8 +140,11 @@ def _source(layer: dict[str, Any]) -> str | None:
 def _with_one_source(layer: Settings, origin: str = "") -> Settings:
     if layer.base_url and layer.command:
         raise BlindspotError(
-            f"Both an endpoint and a command are set{origin}; remove base_url "
-            "(BLINDSPOT_BASE_URL) or command (BLINDSPOT_COMMAND)."
+            Message(
+                "Both an endpoint and a command are set{origin}; "
+                "remove base_url (BLINDSPOT_BASE_URL) or command (BLINDSPOT_COMMAND).",
+                origin=origin,
+            )
         )
     return layer
 
@@ -166,10 +172,17 @@ def _setting_error(error: ValidationError, origin: str = "") -> BlindspotError:
     first = error.errors()[0]
     name = ".".join(map(str, first["loc"]))
     fix = {
-        "extra_forbidden": "remove it or check its spelling",
-        "string_pattern_mismatch": "give the variable's name, in capitals, such as MY_KEY",
+        "extra_forbidden": Message("remove it or check its spelling"),
+        "string_pattern_mismatch": Message("give the variable's name, in capitals, such as MY_KEY"),
     }.get(first["type"])
-    return BlindspotError(f"The setting '{name}'{origin} is wrong: {fix or first['msg'].lower()}.")
+    return BlindspotError(
+        Message(
+            "The setting '{name}'{origin} is wrong: {fix}.",
+            name=name,
+            origin=origin,
+            fix=fix or first["msg"].lower(),
+        )
+    )
 
 
 def precedents_folder(settings: Settings) -> Path | None:
@@ -189,8 +202,11 @@ def read_user_file() -> Settings:
     settings = _read_file(settings_file())
     if not isinstance(settings.repo, bool | None):
         raise BlindspotError(
-            f"In {settings_file()}, repo may only be true, for the repository that holds each "
-            "draft; name a folder with --repo."
+            Message(
+                "In {settings_file}, repo may only be true, for the repository that holds each "
+                "draft; name a folder with --repo.",
+                settings_file=settings_file(),
+            )
         )
     return settings
 
@@ -206,13 +222,19 @@ def _read_project_file() -> Settings:
     settings = _read_file(Path("blindspot.toml"))
     if refused := sorted(settings.model_fields_set - _REVIEW_OPTIONS):
         raise BlindspotError(
-            f"blindspot.toml may set review options only; move '{refused[0]}' to {settings_file()}."
+            Message(
+                "blindspot.toml may set review options only; move '{refused}' to {settings_file}.",
+                refused=refused[0],
+                settings_file=settings_file(),
+            )
         )
     here = Path.cwd().resolve()  # On Windows it may be a mapped drive or a short name.
     if (folder := precedents_folder(settings)) and not folder.is_relative_to(here):
         raise BlindspotError(
-            "blindspot.toml may name a precedents folder only inside its own; "
-            "use --precedents for any other."
+            Message(
+                "blindspot.toml may name a precedents folder only inside its own; "
+                "use --precedents for any other."
+            )
         )
     return settings
 
@@ -223,12 +245,18 @@ def _read_file(path: Path) -> Settings:
     except (FileNotFoundError, NotADirectoryError):
         return Settings()
     except (OSError, ValueError) as error:
-        raise BlindspotError(f"{path} cannot be read ({error}); mend or delete it.") from None
+        raise BlindspotError(
+            Message("{path} cannot be read ({error}); mend or delete it.", path=path, error=error)
+        ) from None
     values.pop("embedding_model", None)  # Earlier releases wrote it. The next save drops it.
-    settings = parse_settings(values, f" in {path}")
+    settings = parse_settings(values, Message(" in {path}", path=path))
     if any(part.api_key for part in (settings, *settings.nodes.values())):
         raise BlindspotError(
-            f"{path} holds a key; put it in an environment variable and name that in api_key_env."
+            Message(
+                "{path} holds a key; "
+                "put it in an environment variable and name that in api_key_env.",
+                path=path,
+            )
         )
     return settings
 
@@ -242,11 +270,16 @@ def check_url(url: str, setting: str = "BLINDSPOT_BASE_URL or base_url") -> None
     # The address is never repeated here: people paste keys into the wrong field.
     if not valid or not url.isprintable() or " " in url:
         raise BlindspotError(
-            f"The endpoint ({setting}) is not a web address; "
-            "write it like http://localhost:11434/v1."
+            Message(
+                "The endpoint ({setting}) is not a web address; "
+                "write it like http://localhost:11434/v1.",
+                setting=setting,
+            )
         )
     if address.username or address.query:
         raise BlindspotError(
-            "The endpoint's address holds a password or a query; "
-            "remove it and put any key in BLINDSPOT_API_KEY."
+            Message(
+                "The endpoint's address holds a password or a query; "
+                "remove it and put any key in BLINDSPOT_API_KEY."
+            )
         )

@@ -102,6 +102,15 @@ STATUS_NOTES = {
 }
 
 
+def severity_name(finding: Finding) -> Message:
+    return LABELS[finding.severity] if finding.rated else Message("Not rated")
+
+
+def state_name(finding: Finding) -> Message:
+    triage = finding.triage
+    return LABELS["fixed" if triage.resolution == "fixed" else triage.state]
+
+
 @dataclass(frozen=True)
 class Words:
     """Translates into one language. An instance is usually named `t`."""
@@ -114,33 +123,32 @@ class Words:
         return translated(message, self.language)
 
     def label(self, key: str) -> str:
-        """The plain name of a severity, node, state, category or perspective."""
+        """Returns the plain name of a severity, node, state, category or perspective."""
         name = LABELS.get(key) or (constitution()[key].name if key in constitution() else None)
         return self(name) if name else key
 
     def severity(self, finding: Finding) -> str:
-        return self.label(finding.severity) if finding.rated else self("Not rated")
+        return self(severity_name(finding))
 
     def action(self, finding: Finding) -> str:
-        """What the Judge advises doing about a finding, or that it has not ruled on it."""
+        """Says what the Judge advises doing about a finding, or that it has not ruled on it."""
         return self.label(finding.actionability if finding.judged else "unjudged")
 
     def state(self, finding: Finding) -> str:
-        triage = finding.triage
-        return self.label("fixed" if triage.resolution == "fixed" else triage.state)
+        return self(state_name(finding))
 
     def origin(self, finding: Finding) -> str:
-        """Who raised it, and from which angle."""
+        """Says who raised a finding, and from which angle."""
         return " · ".join(map(self.label, [*finding.sources, finding.category]))
 
     def author(self, finding: Finding) -> str:
-        """Empty for a model's own words."""
+        """Says that a person wrote or reworded a finding. It is empty for a model's words."""
         if finding.original:
             return self.label("reworded")
         return "" if finding.sources else self.label(finding.category)
 
     def decider(self, finding: Finding) -> str:
-        """Empty for a person's own decision."""
+        """Says who decided on a finding. It is empty for a person's own decision."""
         phrases = {
             "agent": self("by an agent"),
             "pull_request": self("in the pull request"),
@@ -150,7 +158,7 @@ class Words:
         return phrases.get(finding.triage.by or "", "")
 
     def terms(self, finding: Finding) -> list[tuple[str, str]]:
-        """An accepted risk's owner, date and warning sign, as far as they are set."""
+        """Returns an accepted risk's owner, date and warning sign, as far as they are set."""
         if not (terms := finding.triage.state == "accepted" and finding.triage.acceptance):
             return []
         named = {
@@ -208,7 +216,7 @@ class Words:
         return f"{text} ({'; '.join(notes)})" if notes else text
 
     def download(self, model: str, size: int | None, fallback_size: int | None) -> str:
-        """Sizes are in bytes."""
+        """Says that a model must be downloaded first. Sizes are in bytes."""
         parts = [self("{model} is not on this machine yet, and is downloaded once.", model=model)]
         if size:
             parts.append(self("It is about {size} GB.", size=f"{size / 1e9:.1f}"))

@@ -5,16 +5,17 @@ from pathlib import Path
 
 from pydantic import TypeAdapter
 
+from blindspot.core.messages import Message
 from blindspot.triage.review import Review
 
 FOLDER = Path(__file__).parent
 MODEL = "a large model"
-REPLAYED = "An example: a large model's unedited replies, replayed through the pipeline."
+REPLAYED = Message("An example: a large model's unedited replies, replayed through the pipeline.")
 EXAMPLES = {
-    "appointment-texts": "No engineering needed",
-    "order-archive": "Checked against its repository",
-    "webhook-delivery": "Worked through two revisions",
-    "inventory-cache-ja": "In Japanese",
+    "appointment-texts": Message("No engineering needed"),
+    "order-archive": Message("Checked against its repository"),
+    "webhook-delivery": Message("Worked through two revisions"),
+    "inventory-cache-ja": Message("In Japanese"),
 }
 SERIES = TypeAdapter(list[Review])
 

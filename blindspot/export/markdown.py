@@ -27,6 +27,7 @@ from blindspot.export.carried import (
     state_comment,
     tick_comment,
 )
+from blindspot.export.language import in_own_language
 from blindspot.export.paths import without_local_paths
 from blindspot.export.safe import cited, line_link, safe, web_link, whole_path
 from blindspot.triage.state import DocumentState
@@ -109,10 +110,8 @@ class Section:
     def __init__(
         self, document: DocumentState, size: Size, path: str, site: str | None = None
     ) -> None:
-        report = without_local_paths(document.report)
-        self.t = t = Words(report.language)
-        nodes = {name: n.but(notes=list(map(t, n.notes))) for name, n in report.nodes.items()}
-        self.report = report.but(nodes=nodes)
+        self.report = in_own_language(without_local_paths(document.report))
+        self.t = Words(self.report.language)
         shortened = document.shortened or size != Size()
         self.document = document.but(report=self.report, shortened=shortened)
         self.size, self.path, self.site, self._shown = size, path, site, Shown()
@@ -137,8 +136,12 @@ class Section:
             parts.append(f"**{t('Summary')}:** {self._cut(report.summary)}")
         parts.append(f"**{t.tally(report)}**")
         if len(findings) != len(report.findings):
-            filtered = "Filtered: {shown} of {total} findings are shown."
-            parts.append(f"*{t(filtered, shown=len(findings), total=len(report.findings))}*")
+            filtered = t(
+                "Filtered: {shown} of {total} findings are shown.",
+                shown=len(findings),
+                total=len(report.findings),
+            )
+            parts.append(f"*{filtered}*")
         parts.append("\n".join(map(self._task, waiting)))
         if accepted:
             parts += [f"#### {t('Accepted risks')}", "\n".join(map(self._risk, accepted))]

@@ -4,8 +4,9 @@ import os
 import re
 from pathlib import Path
 
+from blindspot.core.messages import with_values_changed
 from blindspot.core.paths import path_in_repository
-from blindspot.core.report import Report
+from blindspot.core.report import Report, with_messages
 
 # An absolute path, up to its last name. What follows a host's name is part of an address.
 _FOLDERS = re.compile(r"""(?<![^\s'"`(\[=“])(?:~?/|[A-Za-z]:[/\\]|\\\\)(?:[^\s/\\'"]+[/\\]+)+""")
@@ -13,17 +14,11 @@ _FOLDERS = re.compile(r"""(?<![^\s'"`(\[=“])(?:~?/|[A-Za-z]:[/\\]|\\\\)(?:[^\s
 
 def without_local_paths(report: Report) -> Report:
     """A system's error may name a file, and a model may be named by one. The file's name stays."""
-    nodes = {
-        name: node.but(
-            model=_cut(node.model),
-            error=node.error and _cut(node.error),
-            notes=list(map(_cut, node.notes)),
-        )
-        for name, node in report.nodes.items()
-    }
+    report = with_messages(report, lambda text: with_values_changed(text, _cut))
+    nodes = {name: node.but(model=_cut(node.model)) for name, node in report.nodes.items()}
     # A key can be a file's full path: it may be named so, and older folder runs made such keys.
     key = path_in_repository(report.key) if Path(report.key).is_absolute() else report.key
-    return report.but(key=key, nodes=nodes, warnings=list(map(_cut, report.warnings)))
+    return report.but(key=key, nodes=nodes)
 
 
 def _cut(text: str) -> str:

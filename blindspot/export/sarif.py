@@ -7,6 +7,7 @@ from pathlib import PurePath
 from typing import Any
 from urllib.parse import quote
 
+from blindspot.core.messages import translated
 from blindspot.core.report import Finding, Report, is_closed, is_open, is_serious, wording_of
 from blindspot.core.text import encodable
 from blindspot.core.words import STATUS_NOTES, Words
@@ -49,7 +50,8 @@ def to_sarif(reports: list[tuple[str, Report]]) -> str:
 
 def _notes(report: Report) -> list[str]:
     errors = (node.error for node in report.nodes.values())
-    return list(filter(None, [STATUS_NOTES.get(report.status), *errors, *report.warnings]))
+    status = translated(STATUS_NOTES.get(report.status, ""), report.language)
+    return list(filter(None, [status, *errors, *report.warnings]))
 
 
 def _result(path: str, report: Report, finding: Finding) -> dict[str, Any]:

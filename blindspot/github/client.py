@@ -8,6 +8,7 @@ from typing import Any, BinaryIO
 from urllib.parse import quote
 
 from blindspot.core.errors import BlindspotError
+from blindspot.core.messages import Message
 from blindspot.draft.exclusions import report_spans
 from blindspot.draft.files import TEXT_SUFFIXES
 from blindspot.github.api import Api, GitHubError
@@ -65,7 +66,9 @@ class Tracked:
 class PullRequest:
     def __init__(self, repository: str, number: int) -> None:
         if not re.fullmatch(r"\w[\w.-]*/(?!\.+$)[\w.-]+", repository) or number < 1:
-            raise BlindspotError("Name the pull request as OWNER/REPO NUMBER, such as acme/api 12.")
+            raise BlindspotError(
+                Message("Name the pull request as OWNER/REPO NUMBER, such as acme/api 12.")
+            )
         self.name, self._number, self._api = repository, number, Api()
         self.web = f"{self._api.site}/{repository}"
         self._repository = f"/repos/{repository}"
@@ -139,8 +142,10 @@ class PullRequest:
 
     def _too_large(self) -> GitHubError:
         return GitHubError(
-            "GitHub cannot list all of this repository's files, so an ignore rule might be "
-            "missed; leave out --repo."
+            Message(
+                "GitHub cannot list all of this repository's files, so an ignore rule might be "
+                "missed; leave out --repo."
+            )
         )
 
     def download(self, commit: str, target: BinaryIO) -> None:
@@ -204,7 +209,7 @@ class PullRequest:
                 holder = reply["data"]["repository"]["pullRequest"]
             return [edit["diff"] or "" for edit in holder["userContentEdits"]["nodes"]]
         except (LookupError, TypeError):
-            raise GitHubError("GitHub gave no edit history.") from None
+            raise GitHubError(Message("GitHub gave no edit history.")) from None
 
     def _comment(self, found: dict[str, Any]) -> Place:
         path = f"{self._repository}/issues/comments/{found['id']}"

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from itertools import zip_longest
 
 from blindspot.core.errors import BlindspotError
+from blindspot.core.messages import Message
 from blindspot.export.carried import read_entries, with_ticks
 from blindspot.export.markdown import DEFAULT_LIMIT
 from blindspot.github.api import GitHubError
@@ -14,13 +15,13 @@ from blindspot.triage.state import DocumentState
 
 Entries = dict[str, DocumentState]
 _MOST_REPAIRS = 2
-_NOT_PUT_BACK = (
+_NOT_PUT_BACK = Message(
     "An edit was made just as the report was written, and could not be put back; "
     "copy it from the edit history on GitHub."
 )
-_NO_HISTORY = (
-    "The edit history could not be read, so an edit made just as the report was written "
-    "would have gone unnoticed."
+_NO_HISTORY = Message(
+    "The edit history could not be read, so an edit made just as the report was written would "
+    "have gone unnoticed."
 )
 
 
@@ -96,8 +97,10 @@ class Posting:
                 text = splice(kept, "")  # Its author has left no room even to point onwards.
             if len(text) > GITHUB_LIMIT:
                 raise BlindspotError(
-                    "One draft has more findings than GitHub's limit of 65,536 characters can "
-                    "hold; delete its report there, or leave it out with --glob."
+                    Message(
+                        "One draft has more findings than GitHub's limit of 65,536 characters can "
+                        "hold; delete its report there, or leave it out with --glob."
+                    )
                 )
             if text != place.text:
                 planned.append((place, text))

@@ -6,6 +6,7 @@ from contextlib import contextmanager
 
 from blindspot.core.errors import BlindspotError
 from blindspot.core.events import Emit
+from blindspot.core.messages import Message
 from blindspot.core.report import Actor, Exchange, Finding
 from blindspot.core.settings import Settings, load_settings
 from blindspot.core.text import one_line
@@ -44,9 +45,14 @@ async def reply(
     It is sent `draft`, the text as edited so far, which by default is what the file now holds.
     """
     if not (text := one_line(text)):
-        raise BlindspotError("The reply is empty; say what the finding gets wrong.")
+        raise BlindspotError(Message("The reply is empty; say what the finding gets wrong."))
     if len(text) > _LONGEST_REPLY:
-        raise BlindspotError(f"The reply is over {_LONGEST_REPLY:,} characters; shorten it.")
+        raise BlindspotError(
+            Message(
+                "The reply is over {count} characters; shorten it.",
+                count=f"{_LONGEST_REPLY:,}",
+            )
+        )
     with open_history() as history:
         seen = latest(history, seen)
     finding = finding_in(seen, finding_id)
@@ -86,8 +92,10 @@ def keep_as_note(text: str) -> None:
     change_settings(with_note)
     if text not in load_settings().notes:
         raise BlindspotError(
-            "The note is saved, but the notes in this folder's blindspot.toml take its place; "
-            "add it there."
+            Message(
+                "The note is saved, but the notes in this folder's blindspot.toml take its place; "
+                "add it there."
+            )
         )
 
 

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import IO
 
 from blindspot.core.errors import BlindspotError
+from blindspot.core.messages import Message
 from blindspot.evidence.repository.git import unpack_commit
 from blindspot.evidence.repository.tree import MAX_FILE_BYTES
 
@@ -23,7 +24,13 @@ def unpacked(
         folder = Path(name).resolve()
         if not (clone and unpack_commit(clone, commit, folder, whole=download is not None)):
             if download is None:
-                raise BlindspotError(f"{clone} does not hold the commit {commit}; fetch it.")
+                raise BlindspotError(
+                    Message(
+                        "{clone} does not hold the commit {commit}; fetch it.",
+                        clone=clone,
+                        commit=commit,
+                    )
+                )
             with tempfile.TemporaryFile() as archive:
                 download(archive)
                 archive.seek(0)
@@ -40,7 +47,7 @@ def _extract(archive: IO[bytes], folder: Path) -> None:
         if not member.isfile() or member.size > MAX_FILE_BYTES or ".git" in name.lower().split("/"):
             return None
         if (room := room - member.size) < 0:
-            raise tarfile.TarError("it is over 4 GB")
+            raise tarfile.TarError(Message("it is over 4 GB"))
         return tarfile.data_filter(member.replace(name=name, deep=False), target)
 
     try:
@@ -48,5 +55,9 @@ def _extract(archive: IO[bytes], folder: Path) -> None:
             files.extractall(folder, filter=plain_file)
     except (tarfile.TarError, OSError, EOFError) as error:
         raise BlindspotError(
-            f"The commit's archive cannot be unpacked ({error}); give --repo a clone that holds it."
+            Message(
+                "The commit's archive cannot be unpacked ({error}); "
+                "give --repo a clone that holds it.",
+                error=error,
+            )
         ) from None

@@ -8,6 +8,7 @@ from collections.abc import Callable
 from typing import Any
 
 from blindspot.core.errors import BlindspotError, StaleError
+from blindspot.core.messages import Message
 from blindspot.core.report import (
     Acceptance,
     Actor,
@@ -21,7 +22,7 @@ from blindspot.core.report import (
     own_words,
 )
 from blindspot.core.text import digest, one_line, shorten
-from blindspot.core.words import Words
+from blindspot.core.words import Words, severity_name, state_name
 from blindspot.draft.anchors import find_copied
 from blindspot.service.documents import free_key
 from blindspot.store.database import open_history
@@ -40,7 +41,13 @@ def numbered(review: Review, number: int) -> Finding:
     findings = {finding.number: finding for finding in review.report.findings}
     if number not in findings:
         listed = ", ".join(map(str, sorted(findings))) or "none"
-        raise BlindspotError(f"The report lists no finding {number} (it has {listed}).")
+        raise BlindspotError(
+            Message(
+                "The report lists no finding {number} (it has {listed}).",
+                number=number,
+                listed=listed,
+            )
+        )
     return findings[number]
 
 
@@ -127,8 +134,10 @@ def add(seen: Review, words: Wording, severity: Severity, quote: str = "") -> Re
         anchor = find_copied(review.read(), quote)
         if quote.strip() and not anchor:
             raise BlindspotError(
-                "Those words are not in the draft as it was reviewed; copy them from one "
-                "paragraph or heading, or leave that field empty."
+                Message(
+                    "Those words are not in the draft as it was reviewed; "
+                    "copy them from one paragraph or heading, or leave that field empty."
+                )
             )
         own = Finding(
             id=key,
@@ -150,13 +159,17 @@ def undo(seen: Review, finding_id: str, by: Actor = "person") -> Review:
         finding = _unchanged(seen, review, finding_id)
         last = next((entry for entry in review.undoable if entry.finding == finding_id), None)
         if last is None:
-            raise BlindspotError(f"Finding {finding.number} has no decision to undo.")
+            raise BlindspotError(
+                Message("Finding {number} has no decision to undo.", number=finding.number)
+            )
         if by == "agent":
             _require_open_to_agents(finding, history.log(review.key))
             if last.by != "agent":
                 raise BlindspotError(
-                    f"The last change to finding {finding.number} was a person's, so it was not "
-                    "undone."
+                    Message(
+                        "The last change to finding {number} was a person's, so it was not undone.",
+                        number=finding.number,
+                    )
                 )
         return history.save(review, [LogEntry(finding=finding_id, action="undo", by=by)])
 
@@ -172,9 +185,9 @@ def current(history: History, seen: Review) -> Review:
     if review := history.get(seen.id):
         return review
     if seen.revision:
-        raise StaleError("This review is gone. It was deleted, so nothing was changed.")
+        raise StaleError(Message("This review is gone. It was deleted, so nothing was changed."))
     if not seen.recording:
-        raise BlindspotError("This review was not saved; run it again to work on it.")
+        raise BlindspotError(Message("This review was not saved; run it again to work on it."))
     key = free_key(history, seen.key)
     history.index(key, seen.read(), "", used=1)
     return history.save(seen.but(key=key, revision=seen.recorded_revision), records_for(seen))
@@ -186,8 +199,11 @@ def latest(history: History, seen: Review) -> Review:
     reviewed = [one.revision for one in history.revisions(review.key) if one.status != "skipped"]
     if reviewed and reviewed[-1] != review.revision:
         raise StaleError(
-            f"The draft was edited elsewhere, so nothing was changed; decide on revision "
-            f"{reviewed[-1]} instead."
+            Message(
+                "The draft was edited elsewhere, so nothing was changed; "
+                "decide on revision {number} instead.",
+                number=reviewed[-1],
+            )
         )
     return review
 
@@ -196,7 +212,7 @@ def finding_in(review: Review, finding_id: str) -> Finding:
     """The finding with this id, listed or set aside."""
     if finding := by_id(review.report).get(finding_id):
         return finding
-    raise StaleError("A later run replaced that finding, so nothing was changed.")
+    raise StaleError(Message("A later run replaced that finding, so nothing was changed."))
 
 
 def _log(seen: Review, finding_id: str, change: _Change, by: Actor = "person") -> Review:
@@ -231,11 +247,17 @@ def _unchanged(seen: Review, review: Review, finding_id: str) -> Finding:
 
     finding = finding_in(review, finding_id)
     if as_decided(finding_in(seen, finding_id)) != as_decided(finding):
-        t, reason = Words("en"), finding.triage.reason
-        state = "Set aside" if isinstance(finding, SetAside) else t.state(finding)
+        state: str = Message("Set aside") if isinstance(finding, SetAside) else state_name(finding)
+        if reason := finding.triage.reason:
+            state = Message("{state} ({reason})", state=state, reason=reason)
         raise StaleError(
-            f"“{finding.title}” was changed elsewhere, so nothing was done here. It is now "
-            f"{t.severity(finding)} and {state}{f': {reason}' if reason else '.'}"
+            Message(
+                "“{title}” was changed elsewhere, so nothing was done here. It is now "
+                "{severity} and {state}.",
+                title=finding.title,
+                severity=severity_name(finding),
+                state=state,
+            )
         )
     return finding
 
@@ -243,14 +265,20 @@ def _unchanged(seen: Review, review: Review, finding_id: str) -> Finding:
 def _require_open_to_agents(finding: Finding, log: list[LogEntry]) -> None:
     if is_closed_to_agents(log, finding.id):
         raise BlindspotError(
-            f"A person has decided on finding {finding.number} (it is now "
-            f"{Words('en').state(finding).lower()}), so nothing was changed. Tell the user what "
-            "you would change and why; they can do it in the dashboard."
+            Message(
+                "A person has decided on finding {number} (it is now {state}), so nothing was "
+                "changed. Tell the user what you would change and why; they can do it in the "
+                "dashboard.",
+                number=finding.number,
+                state=Words("en").state(finding).lower(),
+            )
         )
 
 
 def _tidied(words: Wording) -> Wording:
     if not one_line(words.title):
-        raise BlindspotError("A finding needs a title; say in a few words what could go wrong.")
+        raise BlindspotError(
+            Message("A finding needs a title; say in a few words what could go wrong.")
+        )
     limits = {"title": 160, "evidence": 2000, "suggested_action": 2000}
     return Wording(**{name: shorten(one_line(text), limits[name]) for name, text in words})

@@ -6,6 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 from blindspot.core.errors import BlindspotError
+from blindspot.core.messages import Message
 from blindspot.core.report import Finding
 from blindspot.core.words import Words
 from blindspot.draft.discovery import is_changed_draft
@@ -26,7 +27,7 @@ from blindspot.triage.state import DocumentState, placed_in
 from blindspot.triage.takeover import records_for
 
 _NAMED = re.compile(r"([\w.-]+/[\w.-]+?)(?:/pulls?/|\s*#|\s+)(\d{1,9})(?:[/?#]\S*)?$")
-_EARLIER_TEXT = (
+_EARLIER_TEXT = Message(
     "These findings were made on an earlier text; review it again to bring them up to date."
 )
 
@@ -58,21 +59,27 @@ class Imported:
 
     def changes(self, t: Words) -> list[str]:
         """A sentence for each thing that was changed."""
-        sentence = "Finding {number} is now {theirs}. It was {ours}."
-        return [t(sentence, **_sides(one, t)) for one in self.differences if not one.is_conflict]
+        return [_sentence(one, t) for one in self.differences if not one.is_conflict]
 
     def conflicts(self, t: Words) -> list[str]:
         """A sentence for each thing that was left as it is here."""
-        sentence = "Conflict on finding {number}: yours stands, {ours}. Theirs is {theirs}."
-        return [t(sentence, **_sides(one, t)) for one in self.differences if one.is_conflict]
+        return [_sentence(one, t) for one in self.differences if one.is_conflict]
 
 
-def _sides(difference: Difference, t: Words) -> dict[str, object]:
-    return {
-        "number": difference.ours.number,
-        "ours": _described(difference.ours, difference.aspect, t),
-        "theirs": _described(difference.theirs, difference.aspect, t),
-    }
+def _sentence(difference: Difference, t: Words) -> str:
+    number = difference.ours.number
+    ours = _described(difference.ours, difference.aspect, t)
+    theirs = _described(difference.theirs, difference.aspect, t)
+    if difference.is_conflict:
+        return t(
+            "Conflict on finding {number}: yours stands, {ours}. Theirs is {theirs}.",
+            number=number,
+            ours=ours,
+            theirs=theirs,
+        )
+    return t(
+        "Finding {number} is now {theirs}. It was {ours}.", number=number, ours=ours, theirs=theirs
+    )
 
 
 def _described(finding: Finding, aspect: Aspect, t: Words) -> str:
@@ -90,19 +97,25 @@ def pasted(text: str) -> Source:
     if entries := read_entries(text.replace("\r\n", "\n").strip()):
         return Source(entries)
     raise BlindspotError(
-        "That text holds no whole Blind-spot Report; copy the description's Markdown source, "
-        "from its Edit box, with the hidden comments."
+        Message(
+            "That text holds no whole Blind-spot Report; "
+            "copy the description's Markdown source, from its Edit box, with the hidden comments."
+        )
     )
 
 
 def fetched(name: str) -> Source:
     """The report of a pull request: OWNER/REPO NUMBER, OWNER/REPO#NUMBER or its address."""
     if not (found := _NAMED.search(name.strip()[-300:])):
-        raise BlindspotError("Name the pull request as OWNER/REPO NUMBER, such as acme/api 12.")
+        raise BlindspotError(
+            Message("Name the pull request as OWNER/REPO NUMBER, such as acme/api 12.")
+        )
     pull = PullRequest(found[1], int(found[2]))
     if entries := Posting(pull, comment=True).stored(any_bot=True):
         return Source(entries, pull)
-    raise BlindspotError("That pull request holds no Blind-spot Report; run `blindspot pr` on it.")
+    raise BlindspotError(
+        Message("That pull request holds no Blind-spot Report; run `blindspot pr` on it.")
+    )
 
 
 def take(source: Source, texts: dict[str, str], key: str | None = None) -> list[Imported]:
@@ -130,7 +143,10 @@ def take(source: Source, texts: dict[str, str], key: str | None = None) -> list[
                 done.append(_take(history, known, theirs))
     if not done:
         raise BlindspotError(
-            "The report is about another draft, or none was given; give the draft that it reviews."
+            Message(
+                "The report is about another draft, or none was given; "
+                "give the draft that it reviews."
+            )
         )
     return done
 

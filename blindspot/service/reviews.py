@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 from blindspot.core import log
 from blindspot.core.errors import StaleError
 from blindspot.core.events import Emit, warn
+from blindspot.core.messages import Message
 from blindspot.core.paths import path_in_repository
 from blindspot.core.settings import Settings
 from blindspot.core.text import encodable
@@ -27,7 +28,14 @@ from blindspot.triage.remarks import Remark, remarks_on
 from blindspot.triage.review import Review, Revision, new_id
 from blindspot.triage.takeover import records_for
 
-_EDITED = "The draft was edited elsewhere, and revision {number} stands; open that one."
+
+def _edited_elsewhere(latest: Review) -> StaleError:
+    return StaleError(
+        Message(
+            "The draft was edited elsewhere, and revision {number} stands; open that one.",
+            number=latest.revision,
+        )
+    )
 
 
 @dataclass(frozen=True)
@@ -96,7 +104,7 @@ def prepare_again(seen: Review, settings: Settings, text: str | None = None) -> 
     # An edit whose review failed holds back a retry of the older text, but not a further edit.
     latest = head if text is not None and head and head.revision >= seen.revision else newest
     if latest and latest.report.draft_hash not in (draft.hash, seen.report.draft_hash):
-        raise StaleError(_EDITED.format(number=latest.revision))
+        raise _edited_elsewhere(latest)
     seed = seen.report.seed if settings.seed is None else settings.seed
     same = {"key": seen.key, "seed": seed, "repo": seen.repo or False}
     plan = make_plan(draft, settings.model_copy(update=same), seen.path)
@@ -112,7 +120,7 @@ async def review(job: Job, emit: Emit) -> Review:
         return await asyncio.to_thread(_save, job, run, compared=previous is not None)
     except (HistoryError, StaleError) as error:
         log.warning("blindspot_history_failed", error=str(error))
-        warning = f"This review was not saved. {error}"
+        warning = Message("This review was not saved. {error}", error=error)
         warn(emit, warning)
         run = run.but(report=run.report.but(warnings=[*run.report.warnings, warning]))
         return _unsaved(job, run, records_for(previous) if previous else [])
@@ -163,14 +171,14 @@ def _save(job: Job, run: RunRecord, compared: bool) -> Review:
         home = job.place if job.named and job.place else home_of(history, key, job.place)
         revision = _revision(job, key).but(path=job.place or home)
         if job.newest and history.key_of(job.newest.id) is None:
-            raise StaleError("Its document was deleted while it ran.")
+            raise StaleError(Message("Its document was deleted while it ran."))
         if newest and newest.read().hash == draft.hash:
             if run.report.status == "skipped" and newest.report.status != "skipped":
                 return _unsaved(job, run, [])  # It takes nothing from a review of the same text.
             kept = newest.model_dump(include={"id", "revision", "created", "pinned"})
             revision = revision.but(**kept)
         elif newest and _is_out_of_date(history, job, newest, home):
-            raise StaleError(_EDITED.format(number=newest.revision))
+            raise _edited_elsewhere(newest)
         if not compared and run.report.status != "skipped" and (head := history.head(key)):
             run = run.but(links=compare_in_code(head, run.report, draft).links)
         history.index(key, draft, home, job.asked)

@@ -4,6 +4,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from blindspot.core.errors import BlindspotError
+from blindspot.core.messages import Message
 from blindspot.core.report import by_id, is_accepted
 from blindspot.core.text import digest
 from blindspot.draft.files import read_file
@@ -86,7 +87,7 @@ def _without_removed_words(review: Review) -> Review:
 def save(review: Review, opened: str, text: str) -> str:
     """Gives the text as it was saved. `opened` is a hash of what the file last held."""
     if not can_save(review.path):
-        raise BlindspotError("This draft has no text file any more; download it instead.")
+        raise BlindspotError(Message("This draft has no text file any more; download it instead."))
     text = review.read(text).text
     save_in_place(Path(review.path), opened, text)
     with suppress(HistoryError), open_history() as history:

@@ -6,6 +6,7 @@ from datetime import date
 from pathlib import Path, PurePath
 
 from blindspot.core.errors import BlindspotError
+from blindspot.core.messages import Message
 from blindspot.core.paths import path_in_repository
 from blindspot.core.report import SEVERITIES, Acceptance, Finding, is_closed
 from blindspot.core.text import digest, encodable
@@ -33,7 +34,11 @@ def accepted_risks(
     out what it does not hold, and each path is then its name for the draft.
     """
     if folder and not folder.is_dir():
-        raise BlindspotError(f"{folder} is not a folder; name the one that holds your decisions.")
+        raise BlindspotError(
+            Message(
+                "{folder} is not a folder; name the one that holds your decisions.", folder=folder
+            )
+        )
     risks: dict[tuple[str, str], Risk] = {}
     unread: dict[Path, str] = {}
     paths: list[Path] = []

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from filelock import FileLock
 
 from blindspot.core.errors import StaleError
+from blindspot.core.messages import Message
 from blindspot.core.paths import private_folder, replace_file
 from blindspot.core.settings import Settings, read_user_file, write_user_file
 from blindspot.pipeline.prompts import override_path
@@ -35,8 +36,10 @@ def replace_prompt(name: str, opened: str | None, text: str | None) -> None:
     with _lock():
         if own_prompt(name) not in (opened, text):
             raise StaleError(
-                "This prompt was changed elsewhere, to the wording below, so nothing was saved. "
-                "Press the button again to replace that wording."
+                Message(
+                    "This prompt was changed elsewhere, to the wording below, so nothing was "
+                    "saved. Press the button again to replace that wording."
+                )
             )
         if text is None:
             override_path(name).unlink(missing_ok=True)

@@ -3,8 +3,8 @@
 import shlex
 
 from blindspot.core.errors import BlindspotError
+from blindspot.core.messages import Message
 from blindspot.core.text import encodable
-from blindspot.core.words import Words
 from blindspot.draft.reader import read_draft
 from blindspot.service.documents import find_document, place_of
 from blindspot.service.scope import Scope
@@ -26,11 +26,21 @@ def review_of(text: str, path: str = "", key: str | None = None) -> tuple[Review
             key, candidate = identity.key or "", identity.candidate
         review = history.head(encodable(key)) or history.newest(encodable(key))
     if review is None:
-        other = (
-            f", or pass --key {shlex.quote(candidate)} if it is that document" if candidate else ""
-        )
-        what = f"No document has the key '{key}'" if key else "This draft has no stored review"
-        raise BlindspotError(f"{what}; run `blindspot review` on it first{other}.")
+        if key:
+            problem = Message(
+                "No document has the key '{key}'; run `blindspot review` on it first.", key=key
+            )
+        elif candidate:
+            problem = Message(
+                "This draft has no stored review; run `blindspot review` on it first, or pass "
+                "--key {key} if it is that document.",
+                key=shlex.quote(candidate),
+            )
+        else:
+            problem = Message(
+                "This draft has no stored review; run `blindspot review` on it first."
+            )
+        raise BlindspotError(problem)
     edited = review.draft != draft.text and review.read().hash != draft.hash
     return review if edited else placed_in(review, draft), edited
 
@@ -43,8 +53,8 @@ def as_edited(review: Review, text: str) -> Review:
     draft = review.read(text)
     if draft.hash == review.read().hash:
         return review
-    t, moved = Words(review.report.language), placed_in(review, draft)
-    note = t("The draft was edited after this review, so some findings may be out of date.")
+    moved = placed_in(review, draft)
+    note = Message("The draft was edited after this review, so some findings may be out of date.")
     return moved.but(report=moved.report.but(warnings=[*moved.report.warnings, note]))
 
 

@@ -13,6 +13,7 @@ from filelock import FileLock
 
 from blindspot.core import log
 from blindspot.core.events import Emit, warn
+from blindspot.core.messages import Message
 from blindspot.core.paths import data_folder, private_folder
 from blindspot.core.text import digest
 
@@ -77,10 +78,12 @@ class DiskCache:
         try:
             return await asyncio.wrap_future(self._thread.submit(lambda: action(self._open())))
         except (OSError, sqlite3.OperationalError, diskcache.Timeout) as error:
-            problem = f"The cache cannot be used ({error}), so replies are not being kept."
+            problem = Message(
+                "The cache cannot be used ({error}), so replies are not being kept.", error=error
+            )
         except (sqlite3.DatabaseError, ValueError, TypeError):
             await asyncio.wrap_future(self._thread.submit(self._discard))
-            problem = "The cache was damaged and has been rebuilt."
+            problem = Message("The cache was damaged and has been rebuilt.")
         if problem != self._problem:
             log.warning("blindspot_cache_failed", message=problem)
             warn(self._emit, problem)

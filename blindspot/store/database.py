@@ -10,6 +10,7 @@ from pathlib import Path
 from filelock import FileLock
 
 from blindspot.core import log
+from blindspot.core.messages import Message
 from blindspot.core.paths import data_folder, private_folder
 from blindspot.store.erasing import (
     damaged_files,
@@ -39,12 +40,18 @@ def open_history() -> Iterator[History]:
             except sqlite3.DatabaseError as error:
                 kept = _set_aside_if_damaged(error)
                 raise HistoryError(
-                    f"The history was damaged, and is set aside as {kept.name}; try again."
+                    Message(
+                        "The history was damaged, and is set aside as {kept}; try again.",
+                        kept=kept.name,
+                    )
                 ) from None
     except (OSError, sqlite3.Error) as error:
         raise HistoryError(
-            f"The history cannot be used ({error}); "
-            "free some disk space or point BLINDSPOT_HOME at a writable folder."
+            Message(
+                "The history cannot be used ({error}); "
+                "free some disk space or point BLINDSPOT_HOME at a writable folder.",
+                error=error,
+            )
         ) from None
 
 
@@ -85,8 +92,11 @@ def _migrate(db: sqlite3.Connection, path: Path) -> None:
         return
     if version > VERSION:
         raise HistoryError(
-            f"The history was written by a newer Blindspot (format {version}) and is left "
-            "untouched; upgrade Blindspot, or point BLINDSPOT_HOME at another folder."
+            Message(
+                "The history was written by a newer Blindspot (format {version}) and is left "
+                "untouched; upgrade Blindspot, or point BLINDSPOT_HOME at another folder.",
+                version=version,
+            )
         )
     if version:
         # Older releases deleted a review from this file only. After damage, though, a backup may

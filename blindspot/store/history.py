@@ -10,7 +10,7 @@ from pathlib import PurePath
 from pydantic import ValidationError
 
 from blindspot.core.errors import BlindspotError
-from blindspot.core.messages import WITH_IDS
+from blindspot.core.messages import WITH_IDS, Message
 from blindspot.core.report import Frozen, Status, is_accepted, is_open, searched_text
 from blindspot.core.text import folded
 from blindspot.draft.model import Draft
@@ -255,7 +255,9 @@ def _damage_explained() -> Iterator[None]:
     try:
         yield
     except ValidationError:
-        raise HistoryError("A stored review is damaged; delete it on the History page.") from None
+        raise HistoryError(
+            Message("A stored review is damaged; delete it on the History page.")
+        ) from None
 
 
 def _names(draft: Draft, path: str) -> list[str]:
