@@ -102,7 +102,7 @@ _SYSTEM_CAUSES: dict[int | None, str] = {
 }
 
 
-def cause_of(error: OSError) -> str:
+def system_cause(error: OSError) -> str:
     """Returns the system's reason for an error, as a Message if it is a common one."""
     return _SYSTEM_CAUSES.get(error.errno) or error.strerror or str(error)
 

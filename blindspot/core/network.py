@@ -9,6 +9,7 @@ from urllib.request import getproxies, proxy_bypass
 
 import httpx2
 
+from blindspot.core.messages import Message
 from blindspot.core.retry import RemoteError
 
 _LOOPBACK = ("localhost", "127.0.0.1", "::1")
@@ -29,8 +30,10 @@ def http_client(kind: type[_Client], url: str, **options: Any) -> _Client:
         return kind(verify=verify, **_proxy_options(url), **options)
     except (ValueError, httpx2.InvalidURL):
         raise NetworkError(
-            "The proxy's address cannot be used; check HTTPS_PROXY, HTTP_PROXY, ALL_PROXY and "
-            "NO_PROXY, and write a proxy like http://host:3128 or socks5://host:1080."
+            Message(
+                "The proxy's address cannot be used; check HTTPS_PROXY, HTTP_PROXY, ALL_PROXY and "
+                "NO_PROXY, and write a proxy like http://host:3128 or socks5://host:1080."
+            )
         ) from None
 
 
@@ -38,15 +41,20 @@ def cause_of(error: BaseException | None, url: str) -> NetworkError | None:
     """Returns why a connection failed, if a certificate or the proxy is to blame."""
     host = urlsplit(url).netloc
     if "CERTIFICATE" in str(error).upper():
-        return NetworkError(f"The certificate of {host} is not trusted; set SSL_CERT_FILE.")
+        return NetworkError(
+            Message("The certificate of {host} is not trusted; set SSL_CERT_FILE.", host=host)
+        )
     refused = isinstance(error, httpx2.ProxyError)
     if refused and any(sign in str(error) for sign in ("407", "password", "from proxy server")):
         return proxy_login_error()
     unreached = isinstance(error, httpx2.ConnectError | httpx2.ConnectTimeout)
     if refused or (unreached and _proxy_for(url)):
         return NetworkError(
-            f"The proxy gave no connection to {host}; check HTTPS_PROXY, HTTP_PROXY and "
-            "ALL_PROXY, or list the host in NO_PROXY.",
+            Message(
+                "The proxy gave no connection to {host}; "
+                "check HTTPS_PROXY, HTTP_PROXY and ALL_PROXY, or list the host in NO_PROXY.",
+                host=host,
+            ),
             retry=True,
         )
     return None
@@ -54,8 +62,10 @@ def cause_of(error: BaseException | None, url: str) -> NetworkError | None:
 
 def proxy_login_error() -> NetworkError:
     return NetworkError(
-        "The proxy asks for a login (407); put the user and the password in its address, in "
-        "HTTPS_PROXY, HTTP_PROXY or ALL_PROXY."
+        Message(
+            "The proxy asks for a login (407); put the user and the password in its address, in "
+            "HTTPS_PROXY, HTTP_PROXY or ALL_PROXY."
+        )
     )
 
 
@@ -84,5 +94,5 @@ def _certificates(file: str = "", folder: str = "") -> ssl.SSLContext:
         return httpx2.create_ssl_context(trust_env=bool(file or folder))
     except OSError:
         raise NetworkError(
-            "SSL_CERT_FILE names no readable file of certificates; correct it or unset it."
+            Message("SSL_CERT_FILE names no readable file of certificates; correct it or unset it.")
         ) from None

@@ -10,6 +10,7 @@ from typing import Any
 
 from blindspot.core.cache import Cache
 from blindspot.core.errors import BlindspotError
+from blindspot.core.messages import Message
 from blindspot.core.report import Citation
 from blindspot.core.retry import RemoteError
 from blindspot.core.settings import Settings, check_url
@@ -29,9 +30,11 @@ _QUERY_WORDS = 6
 
 def check_search(settings: Settings) -> None:
     if settings.search == "searxng" and not settings.search_url:
-        raise BlindspotError("SearXNG needs its address; set search_url.")
+        raise BlindspotError(Message("SearXNG needs its address; set search_url."))
     if settings.search == "brave" and not re.fullmatch(r"[!-~]+", os.getenv(BRAVE_KEY, "").strip()):
-        raise BlindspotError(f"Brave Search needs a key; set {BRAVE_KEY}.")
+        raise BlindspotError(
+            Message("Brave Search needs a key; set {brave_key}.", brave_key=BRAVE_KEY)
+        )
     if settings.search == "searxng" and settings.search_url:
         check_url(settings.search_url, "search_url")
 
@@ -85,7 +88,7 @@ class Web:
             raise ArchiveError(str(error)) from None
         except (ValueError, LookupError, TypeError, AttributeError):
             raise ArchiveError(
-                "Web search did not answer with results; check search_url."
+                Message("Web search did not answer with results; check search_url.")
             ) from None
 
 
@@ -94,20 +97,24 @@ async def _search_brave(query: str, language: str) -> Any:
     if language in _BRAVE_LANGUAGES:
         params["search_lang"] = _BRAVE_LANGUAGES[language]
     headers = {"X-Subscription-Token": os.environ[BRAVE_KEY].strip()}
-    body = await _get_json(_BRAVE_URL, params, headers, f"check {BRAVE_KEY}")
+    body = await _get_json(
+        _BRAVE_URL, params, headers, Message("check {brave_key}", brave_key=BRAVE_KEY)
+    )
     return (body.get("web") or {}).get("results", [])
 
 
 async def _search_searxng(query: str, settings: Settings) -> Any:
     url = f"{str(settings.search_url).rstrip('/').removesuffix('/search')}/search"
-    fix = "check that its search.formats lists json"
+    fix = Message("check that its search.formats lists json")
     body = await _get_json(url, {"q": query, "format": "json"}, {}, fix)
     # SearXNG answers 200 when its engines are blocked, and that must not be cached:
     # https://github.com/ebongard/renfield/pull/1158
     if not body["results"] and body.get("unresponsive_engines"):
         raise RemoteError(
-            "SearXNG found nothing, and some of its engines did not answer; "
-            "run again later, or enable other engines there."
+            Message(
+                "SearXNG found nothing, and some of its engines did not answer; "
+                "run again later, or enable other engines there."
+            )
         )
     return body["results"]
 
@@ -124,14 +131,22 @@ async def _get_json(url: str, params: dict[str, str], headers: dict[str, str], f
         async with asyncio.timeout(_SECONDS), client:
             response = await client.get(url, params=params)
     except (TimeoutError, httpx2.HTTPError) as error:
-        unreached = RemoteError("Web search could not be reached in time; check search_url.")
+        unreached = RemoteError(
+            Message("Web search could not be reached in time; check search_url.")
+        )
         raise cause_of(error, url) or unreached from None
     if response.status_code == 407:
         raise proxy_login_error()
     if response.status_code == 429:
-        raise RemoteError("Web search answered 429; it is limiting requests.")
+        raise RemoteError(Message("Web search answered 429; it is limiting requests."))
     if not response.is_success:
-        raise RemoteError(f"Web search answered {response.status_code}; {fix}.")
+        raise RemoteError(
+            Message(
+                "Web search answered {status_code}; {fix}.",
+                status_code=response.status_code,
+                fix=fix,
+            )
+        )
     return response.json()
 
 

@@ -10,6 +10,7 @@ from typing import Any, BinaryIO
 import httpx2
 
 from blindspot.core.errors import BlindspotError
+from blindspot.core.messages import Message
 from blindspot.core.network import NetworkError, cause_of, http_client, proxy_login_error
 from blindspot.core.retry import RemoteError, with_retries
 from blindspot.core.text import one_line, shorten
@@ -30,7 +31,9 @@ class Api:
     def __init__(self) -> None:
         self._token = os.environ.get("GITHUB_TOKEN", "").strip()
         if not re.fullmatch(r"[!-~]*", self._token):
-            raise BlindspotError("GITHUB_TOKEN holds a character that no token has; copy it again.")
+            raise BlindspotError(
+                Message("GITHUB_TOKEN holds a character that no token has; copy it again.")
+            )
         self._api = (os.environ.get("GITHUB_API_URL") or "https://api.github.com").rstrip("/")
         site = self._api.replace("//api.", "//").removesuffix("/api/v3")
         self.site = (os.environ.get("GITHUB_SERVER_URL") or site).rstrip("/")
@@ -97,9 +100,9 @@ class Api:
         except NetworkError as error:
             raise GitHubError(str(error)) from None
         except (httpx2.HTTPError, httpx2.InvalidURL) as error:
-            failure = "GitHub cannot be reached; check the connection and GITHUB_API_URL."
+            failure = Message("GitHub cannot be reached; check the connection and GITHUB_API_URL.")
             if target:
-                failure = "The commit could not be downloaded; run again."
+                failure = Message("The commit could not be downloaded; run again.")
             raise GitHubError(str(cause_of(error, url) or failure)) from None
         raise self._explain(response)
 
@@ -107,25 +110,34 @@ class Api:
         status, is_read = response.status_code, response.request.method == "GET"
         if (wait := _rate_limit_wait(response)) is not None:
             # A write is never retried: its text would be stale by the time that it was sent.
-            message = f"GitHub's rate limit was reached; run again in {wait:.0f} s."
+            message = Message(
+                "GitHub's rate limit was reached; run again in {wait} s.", wait=f"{wait:.0f}"
+            )
             return GitHubError(message, retry=is_read and wait <= _LONGEST_WAIT, wait=wait)
         if status == 401:
-            message = "GitHub needs a valid token; set GITHUB_TOKEN."
+            message = Message("GitHub needs a valid token; set GITHUB_TOKEN.")
         elif status == 407:
             message = str(proxy_login_error())
         elif status in (403, 404) and not is_read:
-            message = (
+            message = Message(
                 "GITHUB_TOKEN has no permission to write to this pull request; grant it "
-                "`pull-requests: write`. A pull request from a fork always gets a read-only token."
+                "`pull-requests: write`. A pull request from a fork always gets a read-only "
+                "token."
             )
         elif status in (403, 404):
-            message = (
-                f"GitHub answered {status} for {response.request.url.path}; check OWNER/REPO and "
-                "NUMBER, and that GITHUB_TOKEN has permission to read contents and pull requests."
+            message = Message(
+                "GitHub answered {status} for {path}; check OWNER/REPO and NUMBER, and that "
+                "GITHUB_TOKEN has permission to read contents and pull requests.",
+                status=status,
+                path=response.request.url.path,
             )
         else:
             said = response.text.replace(self._token, "[token]") if self._token else response.text
-            message = f"GitHub answered {status} ({shorten(one_line(said), 160)}); run again later."
+            message = Message(
+                "GitHub answered {status} ({said}); run again later.",
+                status=status,
+                said=shorten(one_line(said), 160),
+            )
         return GitHubError(message, status=status)
 
 
@@ -133,7 +145,7 @@ def _parsed(response: httpx2.Response) -> Any:
     try:
         return response.json()
     except ValueError:
-        raise GitHubError("GitHub's reply was not JSON; check GITHUB_API_URL.") from None
+        raise GitHubError(Message("GitHub's reply was not JSON; check GITHUB_API_URL.")) from None
 
 
 def _rate_limit_wait(response: httpx2.Response) -> float | None:

@@ -4,6 +4,7 @@ import asyncio
 import time
 from abc import ABC, abstractmethod
 
+from blindspot.core.messages import Message, joined
 from blindspot.core.retry import LONGEST_WAIT, RemoteError, with_retries
 from blindspot.models.protocol import Answer, Call, CallError, Question, Reply
 from blindspot.models.replies import BadReply
@@ -34,8 +35,10 @@ class Exchange(ABC):
                 self.set_deadline(self.call.seconds)
                 reply = await with_retries(attempt, self._before_retry)()
         except TimeoutError:
-            earlier = f" Before that: {self.last_error}" if self.last_error else ""
-            raise CallError(self.timeout_message() + earlier) from None
+            message = self.timeout_message()
+            if self.last_error:
+                message = joined(message, Message("Before that: {error}", error=self.last_error))
+            raise CallError(message) from None
         return Answer(reply, round(time.monotonic() - started, 2))
 
     def set_deadline(self, seconds: float | None) -> None:
@@ -52,13 +55,17 @@ class Exchange(ABC):
 
     def timeout_message(self) -> str:
         if self.reply_begun and not self.call.soft:
-            return (
-                f"{self.name} had begun its reply, but not finished it, at the deadline of "
-                f"{self.call.seconds:g} s; raise it with --timeout or in Settings."
+            return Message(
+                "{name} had begun its reply, but not finished it, at the deadline of {seconds} s; "
+                "raise it with --timeout or in Settings.",
+                name=self.name,
+                seconds=f"{self.call.seconds:g}",
             )
-        return (
-            f"{self.name} did not answer within the deadline of {self.call.seconds:g} s; "
-            "raise it with --timeout or in Settings."
+        return Message(
+            "{name} did not answer within the deadline of {seconds} s; "
+            "raise it with --timeout or in Settings.",
+            name=self.name,
+            seconds=f"{self.call.seconds:g}",
         )
 
     def reject(self, problem: BadReply, printed: str = "") -> CallError:
@@ -66,11 +73,13 @@ class Exchange(ABC):
         self._correction = (
             f"\n\nYour last reply could not be used: {problem}. Reply again, briefly, as described."
         )
-        message = (
-            f"{self.name} gave no usable reply ({problem}); run again or choose another model."
+        message: str = Message(
+            "{name} gave no usable reply ({problem}); run again or choose another model.",
+            name=self.name,
+            problem=problem,
         )
         if printed:
-            message += f" It printed: {printed}"
+            message = joined(message, Message("It printed: {printed}", printed=printed))
         return CallError(message, retry=True, wait=0)
 
     def _before_retry(self, error: RemoteError, wait: float) -> None:
@@ -79,7 +88,13 @@ class Exchange(ABC):
                 raise gave_up_waiting(error)
             self.set_deadline(wait + self.call.seconds)
         elif error.wait and wait > self.allowance():
-            raise CallError(f"{error} It asks for a wait of {wait:.0f} s, past the deadline.")
+            raise CallError(
+                Message(
+                    "{error} It asks for a wait of {wait} s, past the deadline.",
+                    error=error,
+                    wait=f"{wait:.0f}",
+                )
+            )
         self.last_error = error
         self.call.on_retry(str(error))
 
@@ -87,5 +102,13 @@ class Exchange(ABC):
 def gave_up_waiting(error: RemoteError) -> CallError:
     """Returns the error for a refusal that lasts too long to wait out."""
     if error.wait and error.wait > LONGEST_WAIT:
-        return CallError(f"{error} It asks for a wait of {error.wait:.0f} s.", lasting=True)
-    return CallError(f"{error} It has refused every request for over a minute.", lasting=True)
+        return CallError(
+            Message(
+                "{error} It asks for a wait of {wait} s.", error=error, wait=f"{error.wait:.0f}"
+            ),
+            lasting=True,
+        )
+    return CallError(
+        Message("{error} It has refused every request for over a minute.", error=error),
+        lasting=True,
+    )

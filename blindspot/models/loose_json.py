@@ -10,6 +10,8 @@ from typing import Any
 
 import rapidjson
 
+from blindspot.core.messages import Message
+
 # A run of ASCII with no space, such as a pattern or a path.
 _WORD = re.compile(r"(?:[!#-\[\]-~]|\\.)+", re.S)
 _ESCAPE = re.compile(r"""\\(?:(?P<sure>["\\/]|u[0-9a-fA-F]{4})|(?P<likely>[nrt'])|.)""", re.S)
@@ -33,7 +35,7 @@ def end_of_object(text: str, start: int) -> int:
     for end, still_open in _closings(text, start):
         if not still_open:
             return end
-    raise ValueError("an object or a string is not closed")
+    raise ValueError(Message("an object or a string is not closed"))
 
 
 def object_so_far(text: str) -> Any:
@@ -50,7 +52,7 @@ def _closings(text: str, start: int) -> Iterator[tuple[int, str]]:
         if token[0] in _CLOSERS:
             closers = _CLOSERS[token[0]] + closers
             if len(closers) > _DEEPEST:
-                raise ValueError("it is nested too deeply")
+                raise ValueError(Message("it is nested too deeply"))
         elif token[0] in _CLOSERS.values():
             closers = closers[1:]
             yield token.end(), closers

@@ -9,6 +9,7 @@ from pydantic import BaseModel
 from blindspot.core.cache import Cache
 from blindspot.core.errors import BlindspotError
 from blindspot.core.events import Emit, ignore
+from blindspot.core.messages import Message, joined
 from blindspot.core.retry import RemoteError
 
 Reply = TypeVar("Reply", bound=BaseModel)
@@ -161,4 +162,5 @@ async def greet(model: Model, seconds: float) -> Diagnosis:
         answer = await model.ask(HELLO, Call(seconds, waits_out_limits=False))
     except CallError as error:
         return Diagnosis(False, str(error))
-    return Diagnosis(True, " ".join([f"Answers in {answer.seconds:.1f} s.", *answer.notes]))
+    speed = Message("Answers in {seconds} s.", seconds=f"{answer.seconds:.1f}")
+    return Diagnosis(True, joined(speed, *answer.notes))

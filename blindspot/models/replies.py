@@ -9,6 +9,7 @@ from typing import Any
 
 from pydantic import BaseModel, ValidationError
 
+from blindspot.core.messages import Message
 from blindspot.models.endpoint.quirks import THOUGHT_TAGS
 from blindspot.models.loose_json import end_of_object, object_so_far, read_object
 from blindspot.models.protocol import FreeText, Question, Reply
@@ -28,9 +29,9 @@ class BadReply(ValueError):
 def parse_reply(text: str, reply: type[Reply]) -> Reply:
     """Returns the first JSON object that fits `reply`, whatever stands before or after it."""
     if not text.strip():
-        raise BadReply("the reply was empty")
+        raise BadReply(Message("the reply was empty"))
     if starts_with_thoughts(text) and not _THOUGHTS_END.search(text):
-        raise BadReply("the reply ended while the model was still thinking")
+        raise BadReply(Message("the reply ended while the model was still thinking"))
     if issubclass(reply, FreeText):
         return _validate({"text": _THOUGHTS_END.split(text)[-1]}, reply)
     # A finding may quote a think tag, and thoughts may hold a first try at the JSON.
@@ -46,8 +47,8 @@ def parse_reply(text: str, reply: type[Reply]) -> Reply:
         except BadReply as error:
             problem = problem or error
         except (ValueError, RecursionError) as error:
-            problem = problem or BadReply(f"the JSON was invalid: {error}")
-    raise problem or BadReply("the reply held no JSON object")
+            problem = problem or BadReply(Message("the JSON was invalid: {error}", error=error))
+    raise problem or BadReply(Message("the reply held no JSON object"))
 
 
 def reply_so_far(text: str) -> dict[str, Any]:
@@ -72,8 +73,10 @@ def _validate(value: object, reply: type[Reply]) -> Reply:
         return reply.model_validate(value)
     except ValidationError as error:
         first = error.errors()[0]
-        place = ".".join(map(str, first["loc"])) or "the object"
-        raise BadReply(f"{place}: {first['msg']}") from None
+        place = ".".join(map(str, first["loc"])) or Message("the object")
+        raise BadReply(
+            Message("{subject}: {problem}", subject=place, problem=first["msg"])
+        ) from None
 
 
 @functools.lru_cache(maxsize=128)

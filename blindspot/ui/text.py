@@ -8,7 +8,7 @@ from html import escape
 import streamlit as st
 
 from blindspot.core.errors import BlindspotError
-from blindspot.core.messages import Message, cause_of, translated
+from blindspot.core.messages import Message, system_cause, translated
 from blindspot.core.words import Words
 from blindspot.export.safe import safe
 from blindspot.ui.advice import IN_DASHBOARD
@@ -64,7 +64,7 @@ def message_of(problem: Exception | str) -> str:
     """Returns an error or a warning in the page's language, with advice that fits the dashboard."""
     if isinstance(problem, OSError):
         problem = Message(
-            "That could not be saved ({cause}); check the data folder.", cause=cause_of(problem)
+            "That could not be saved ({cause}); check the data folder.", cause=system_cause(problem)
         )
     return translated(str(problem), words().language, IN_DASHBOARD)
 

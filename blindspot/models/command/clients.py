@@ -6,6 +6,7 @@ from dataclasses import replace
 from itertools import pairwise
 
 from blindspot.core.errors import BlindspotError
+from blindspot.core.messages import Message
 from blindspot.models.command.presets import PRESETS, Preset
 from blindspot.models.command.program import locate
 
@@ -71,7 +72,11 @@ def _model_in(arguments: list[str], client: Preset) -> str:
 
 def _refusal(client: Preset) -> BlindspotError:
     return BlindspotError(
-        f"The command runs {client.label} with a wrapper or options that could let a draft use its "
-        f"tools or leave a copy; set the command to just '{client.program}' or its full path, "
-        "name the model with --model, and export any variables beforehand."
+        Message(
+            "The command runs {client} with a wrapper or options that could let a draft use its "
+            "tools or leave a copy; set the command to just '{program}' or its full path, name "
+            "the model with --model, and export any variables beforehand.",
+            client=client.label,
+            program=client.program,
+        )
     )

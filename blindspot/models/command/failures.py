@@ -3,6 +3,7 @@
 import os
 import re
 
+from blindspot.core.messages import Message, joined
 from blindspot.core.text import one_line, shorten
 from blindspot.models.command.presets import Preset
 from blindspot.models.protocol import CallError
@@ -32,9 +33,8 @@ def known_failure(client: Preset, printed: str) -> CallError | None:
     lines = _last_lines(printed)
     for cause, pattern in _CAUSES.items():
         if said := next((line for line in lines[::-1] if re.search(pattern, line, re.I)), None):
-            message = f"{client.label} {_advice(cause, client)} It said: {excerpt(said)}"
             return CallError(
-                message,
+                joined(_explanation(cause, client), _quoted(said)),
                 retry=cause == "overloaded",
                 too_long=cause == "too_long",
                 lasting=cause in ("quota", "login", "version"),
@@ -45,12 +45,13 @@ def known_failure(client: Preset, printed: str) -> CallError | None:
 def failure(client: Preset, status: int, errors: str, output: str = "") -> CallError:
     """Returns the error for a command that exited with a status other than 0."""
     printed = f"{errors}\n{output}"
-    message = (
-        f"{client.label} failed with exit status {status}; check that it works in a terminal, "
-        "and that it has the model."
+    problem = Message(
+        "{client} failed with exit status {status}; check that it works in a terminal, "
+        "and that it has the model.",
+        client=client.label,
+        status=status,
     )
-    if said := excerpt(" ".join(_last_lines(printed)[-3:])):
-        message += f" It said: {said}"
+    message = joined(problem, _quoted(" ".join(_last_lines(printed)[-3:])))
     has_no_model = bool(_NO_MODEL.search(errors[-2000:]))
     return known_failure(client, printed) or CallError(message, lasting=has_no_model)
 
@@ -63,15 +64,34 @@ def excerpt(text: str) -> str:
     return shorten(one_line(_KEY.sub("[key]", text)), 240)
 
 
-def _advice(cause: str, client: Preset) -> str:
-    update = f"install version {client.tried}, which the preset was written for"
-    return {
-        "too_long": "cannot hold this draft; choose a model with a larger context.",
-        "quota": "is out of quota; wait until its limit resets, or choose another model.",
-        "login": f"is not logged in; {client.login}.",
-        "version": f"refuses an option; {update if client.tried else 'correct the command'}.",
-        "overloaded": "got no answer from its provider; try again later.",
-    }[cause]
+def _quoted(printed: str) -> str:
+    said = excerpt(printed)
+    return Message("It said: {said}", said=said) if said else ""
+
+
+def _explanation(cause: str, client: Preset) -> str:
+    name = client.label
+    if cause == "too_long":
+        return Message(
+            "{client} cannot hold this draft; choose a model with a larger context.", client=name
+        )
+    if cause == "quota":
+        return Message(
+            "{client} is out of quota; wait until its limit resets, or choose another model.",
+            client=name,
+        )
+    if cause == "login":
+        return Message("{client} is not logged in; {fix}.", client=name, fix=Message(client.login))
+    if cause == "version" and client.tried:
+        return Message(
+            "{client} refuses an option; install version {version}, which the preset was "
+            "written for.",
+            client=name,
+            version=client.tried,
+        )
+    if cause == "version":
+        return Message("{client} refuses an option; correct the command.", client=name)
+    return Message("{client} got no answer from its provider; try again later.", client=name)
 
 
 def _last_lines(printed: str) -> list[str]:

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import PureWindowsPath
 
 from blindspot.core.errors import BlindspotError
+from blindspot.core.messages import Message
 from blindspot.core.settings import Settings
 from blindspot.models.command.clients import preset_for
 from blindspot.models.command.presets import PRESETS, Preset
@@ -57,8 +58,11 @@ def command_for(settings: Settings, model: str | None) -> Command:
     model = (model or client.model).strip()
     if model and client.model_flag and not _MODEL_NAME.fullmatch(model):
         raise BlindspotError(
-            f"The model's name holds a space or a sign that cannot be passed to {client.label}; "
-            "correct BLINDSPOT_MODEL, --model or the setting."
+            Message(
+                "The model's name holds a space or a sign that cannot be passed to {client}; "
+                "correct BLINDSPOT_MODEL, --model or the setting.",
+                client=client.label,
+            )
         )
     named = {part.api_key_env or "" for part in (settings, *settings.nodes.values())}
     needed = _PROVIDER_KEYS if client.keys is None else set(client.keys)
@@ -77,14 +81,19 @@ def _parse_line(line: str) -> Preset:
     # The line is never repeated in a message: it may hold a key.
     if not program or "\0" in line:
         raise BlindspotError(
-            "The command (BLINDSPOT_COMMAND or command) is empty or has an unclosed quote; "
-            f"write a command line, or one of {', '.join(PRESETS)}."
+            Message(
+                "The command (BLINDSPOT_COMMAND or command) is empty or has an unclosed quote; "
+                "write a command line, or one of {presets}.",
+                presets=", ".join(PRESETS),
+            )
         )
     # First, since a script, as advised below, would run a known client without its guards.
     client = preset_for(Preset(PureWindowsPath(program).name, program, arguments=arguments))
     if re.match(r"\w+=", program) or {"|", "||", "&&", ";", ">", "<"} & {*arguments}:
         raise BlindspotError(
-            "The command runs with no shell, so it cannot hold a pipe, a redirection or "
-            "NAME=value; put those in a script, and name that."
+            Message(
+                "The command runs with no shell, so it cannot hold a pipe, a redirection or "
+                "NAME=value; put those in a script, and name that."
+            )
         )
     return client

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from blindspot.core.errors import BlindspotError
+from blindspot.core.messages import Message, cause_of, joined
 from blindspot.core.text import digest
 from blindspot.models.command.failures import excerpt, failure, known_failure
 from blindspot.models.command.line import Command
@@ -64,13 +65,15 @@ class CommandModel:
             greeting = await greet(self, seconds)
         except BlindspotError as error:
             return Diagnosis(False, str(error))
-        parts = [greeting.message, f"(The program is {program}.)", self._caution]
-        return Diagnosis(greeting.ok, " ".join(filter(None, parts)))
+        where = Message("(The program is {program}.)", program=program)
+        return Diagnosis(greeting.ok, joined(greeting.message, where, self._caution))
 
     @property
     def _caution(self) -> str:
         if self.command.model and not self.command.is_preset:
-            return "The model setting reaches only a preset; name the model in your command line."
+            return Message(
+                "The model setting reaches only a preset; name the model in your command line."
+            )
         return ""
 
 
@@ -91,8 +94,12 @@ class CommandExchange(Exchange):
             raise
         except OSError as error:
             raise BlindspotError(
-                f"{client.label} could not be started ({error.strerror}); check that it runs in "
-                "a terminal, and that the temporary folder has room."
+                Message(
+                    "{client} could not be started ({cause}); "
+                    "check that it runs in a terminal, and that the temporary folder has room.",
+                    client=client.label,
+                    cause=cause_of(error),
+                )
             ) from None
         output = clean_output(run.output, prompt, client.mentions)
         errors = clean_output(run.errors, prompt, client.mentions)
@@ -104,8 +111,12 @@ class CommandExchange(Exchange):
         self.call.on_spent(None)
         if status is None:
             raise CallError(
-                f"{client.label} printed more than {OUTPUT_LIMIT // 2**20} MB and was stopped; "
-                "make it print only the reply."
+                Message(
+                    "{client} printed more than {output_limit} MB and was stopped; "
+                    "make it print only the reply.",
+                    client=client.label,
+                    output_limit=OUTPUT_LIMIT // 2**20,
+                )
             )
         try:
             reply = parse_reply(output, question.reply)

@@ -4,6 +4,8 @@ import tomllib
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from blindspot.core.messages import Message
+
 
 @dataclass(frozen=True)
 class Preset:
@@ -18,7 +20,7 @@ class Preset:
     docs: str = ""
     tried: str = ""
     install: str = ""
-    login: str = "log in with it"
+    login: str = Message("log in with it")
     arguments: list[str] = field(default_factory=list)
     implied: list[str] = field(default_factory=list)
     also_named: list[str] = field(default_factory=list)

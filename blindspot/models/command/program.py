@@ -5,6 +5,7 @@ import re
 from pathlib import Path
 
 from blindspot.core.errors import BlindspotError
+from blindspot.core.messages import Message
 from blindspot.models.command.presets import PRESETS, Preset
 
 WINDOWS = os.name == "nt"
@@ -22,20 +23,33 @@ def locate(client: Preset, arguments: list[str]) -> Path:
     found = next(filter(_runs, candidates), None)
     if not found and client.program in PRESETS:
         raise BlindspotError(
-            f"{client.label} is not installed, or `{client.program}` is not on the PATH; "
-            f"install it with `{client.install}`, or choose another model."
+            Message(
+                "{client} is not installed, or `{program}` is not on the PATH; "
+                "install it with `{install}`, or choose another model.",
+                client=client.label,
+                program=client.program,
+                install=client.install,
+            )
         )
     if not found:
         raise BlindspotError(
-            f"The command {client.label} is not installed, or is not executable; in "
-            f"BLINDSPOT_COMMAND or command, give its full path, or one of {', '.join(PRESETS)}."
+            Message(
+                "The command {client} is not installed, or is not executable; "
+                "in BLINDSPOT_COMMAND or command, give its full path, or one of {presets}.",
+                client=client.label,
+                presets=", ".join(PRESETS),
+            )
         )
     # Windows hands a shim, which is how npm installs a program, to cmd.exe.
     if WINDOWS and found.lower().endswith((".cmd", ".bat")):  # noqa: SIM102
         if any(map(_READ_BY_CMD.search, [found, *arguments])):
             raise BlindspotError(
-                f"{client.label} is a batch file, and Windows would read a sign in its path or "
-                'arguments (& | < > ^ % ! ") as a command; remove it, or name the real program.'
+                Message(
+                    "{client} is a batch file, and Windows would read a sign in its path or "
+                    'arguments (& | < > ^ % ! ") as a command; remove it, or name the real '
+                    "program.",
+                    client=client.label,
+                )
             )
     return Path(found)
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from blindspot.core.errors import BlindspotError
+from blindspot.core.messages import Message
 
 
 @dataclass(frozen=True)
@@ -74,6 +75,10 @@ def local_model(name: str | None) -> LocalModel:
     if re.fullmatch(r"\w[\w.-]*/[\w.-]+", name) and not name.endswith(".gguf"):
         return LocalModel(name)
     raise BlindspotError(
-        f"No endpoint is set, and '{name}' is neither a file nor a hub name such as "
-        f"{MODELS[0].name}; set BLINDSPOT_BASE_URL, or correct BLINDSPOT_LOCAL_MODEL."
+        Message(
+            "No endpoint is set, and '{name}' is neither a file nor a hub name such as {models}; "
+            "set BLINDSPOT_BASE_URL, or correct BLINDSPOT_LOCAL_MODEL.",
+            name=name,
+            models=MODELS[0].name,
+        )
     )

@@ -11,6 +11,7 @@ import numpy as np
 from safetensors import safe_open
 
 from blindspot.core.errors import BlindspotError
+from blindspot.core.messages import Message
 from blindspot.models.embedded.metadata import ARCHITECTURES, describe
 
 _Type = gguf.GGMLQuantizationType
@@ -23,7 +24,11 @@ def convert(source: Path, target: Path, on_progress: Callable[[float], None]) ->
     architecture = config.get("model_type")
     if architecture not in ARCHITECTURES:
         raise BlindspotError(
-            f"A model of type {architecture} cannot be converted here; name a GGUF file instead."
+            Message(
+                "A model of type {architecture} cannot be converted here; "
+                "name a GGUF file instead.",
+                architecture=architecture,
+            )
         )
     writer = gguf.GGUFWriter(target, architecture)
     describe(writer, source, config)

@@ -4,6 +4,7 @@ import importlib.util
 from dataclasses import dataclass, field, replace
 
 from blindspot.core.errors import BlindspotError
+from blindspot.core.messages import Message
 from blindspot.core.text import estimate_tokens
 from blindspot.core.words import Words
 from blindspot.models.embedded.catalogue import LocalModel, local_model
@@ -35,7 +36,7 @@ _LINE = r"""
 line ::= "**" [^\n*:]+ "**: " [^\n]+ [.。] [")”）」]? " "{0,2}
 gap ::= "\n"{1,2}
 """
-_CONVERTED = "The weights were converted from the publisher's safetensors and quantised."
+_CONVERTED = Message("The weights were converted from the publisher's safetensors and quantised.")
 
 
 @dataclass(frozen=True)
@@ -53,9 +54,13 @@ class EmbeddedModel:
         model = self.weights
         if tokens + _NODE_TOKENS > model.context:
             raise BlindspotError(
-                f"The draft is about {tokens:,} tokens, and {model.name} can review "
-                f"{model.context - _NODE_TOKENS:,}; use an endpoint with a larger context, "
-                "or split the draft."
+                Message(
+                    "The draft is about {tokens} tokens, and {model} can review {context}; "
+                    "use an endpoint with a larger context, or split the draft.",
+                    tokens=f"{tokens:,}",
+                    model=model.name,
+                    context=f"{model.context - _NODE_TOKENS:,}",
+                )
             )
         # On two slow cores a 3B model reads 18 tokens a second and writes 6; both slow with length.
         read, written = tokens + calls * _USUAL_READ, calls * _USUAL_WRITTEN
@@ -97,15 +102,17 @@ class EmbeddedModel:
         except BlindspotError as error:
             return Diagnosis(False, str(error))
         if not weights_path(self.weights).exists():
-            return Diagnosis(True, "Not fetched yet; the first review downloads it.")
+            return Diagnosis(True, Message("Not fetched yet; the first review downloads it."))
         return await greet(self, seconds)
 
 
 def _check_installed() -> None:
     if not importlib.util.find_spec("xllamacpp"):
         raise BlindspotError(
-            "The embedded model needs xllamacpp, which is not installed and has no build for "
-            "Windows on ARM or Alpine; use an endpoint, such as Ollama on this machine."
+            Message(
+                "The embedded model needs xllamacpp, which is not installed and has no build for "
+                "Windows on ARM or Alpine; use an endpoint, such as Ollama on this machine."
+            )
         )
 
 

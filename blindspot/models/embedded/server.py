@@ -17,6 +17,7 @@ from typing import TypeVar
 
 from blindspot.core.errors import BlindspotError
 from blindspot.core.events import ModelProgress
+from blindspot.core.messages import Message
 from blindspot.core.text import one_line
 from blindspot.models.embedded.catalogue import LocalModel
 from blindspot.models.embedded.weights import Progress, obtain_weights
@@ -104,9 +105,9 @@ def _ensure(model: LocalModel, tokens: int, progress: Progress) -> _Server:
         if not (_server and fits and _server.process.poll() is None):
             stop()
             path = obtain_weights(model, progress)
-            progress(f"Starting {model.name}", 0)
+            progress(Message("Starting {model}", model=model.name), 0)
             _server = _start(model.name, path, context)
-            progress(f"Starting {model.name}", 1)
+            progress(Message("Starting {model}", model=model.name), 1)
         return _server
 
 
@@ -133,10 +134,14 @@ def _start(name: str, path: Path, context: int) -> _Server:
             process.kill()
             process.communicate()
             log.seek(0)
-            detail = one_line(log.readline(200).decode("utf-8", "replace")) or "no answer"
+            detail = one_line(log.readline(200).decode("utf-8", "replace")) or Message("no answer")
             raise BlindspotError(
-                f"The embedded model did not start ({detail}); free some memory or, "
-                f"if {path} is damaged, delete it."
+                Message(
+                    "The embedded model did not start ({detail}); "
+                    "free some memory or, if {path} is damaged, delete it.",
+                    detail=detail,
+                    path=path,
+                )
             )
     return _Server(process, name, context, f"{address}/v1", key)
 

@@ -10,6 +10,7 @@ from typing import Any
 from filelock import FileLock, Timeout
 
 from blindspot.core.errors import BlindspotError
+from blindspot.core.messages import Message
 from blindspot.core.paths import weights_folder
 from blindspot.core.text import digest, one_line, shorten
 from blindspot.models.embedded.catalogue import LocalModel
@@ -52,13 +53,20 @@ def obtain_weights(model: LocalModel, progress: Progress) -> Path:
                 if not weights_path(model).exists():
                     _fetch(model, target, progress)
         except Timeout:
-            progress(f"Waiting for another Blindspot that is fetching {model.name}", 0)
+            progress(
+                Message("Waiting for another Blindspot that is fetching {model}", model=model.name),
+                0,
+            )
         except (BlindspotError, InterruptedError):
             raise
         except Exception as error:  # The hub, the network and the disk each fail in their own way.
             raise BlindspotError(
-                f"{model.name} could not be fetched ({shorten(one_line(str(error)), 160)}); check "
-                f"the name, the connection and the disk, or set BLINDSPOT_LOCAL_MODEL to a GGUF."
+                Message(
+                    "{model} could not be fetched ({error}); check the name, the connection and "
+                    "the disk, or set BLINDSPOT_LOCAL_MODEL to a GGUF.",
+                    model=model.name,
+                    error=shorten(one_line(str(error)), 160),
+                )
             ) from None
     return target
 
@@ -75,7 +83,7 @@ def _fetch(model: LocalModel, target: Path, progress: Progress) -> None:
             return
         source = source.parent
     partial = target.with_suffix(".partial")
-    message = f"Converting {model.name} to GGUF, once"
+    message = Message("Converting {model} to GGUF, once", model=model.name)
     convert(source, partial, lambda fraction: progress(message, fraction))
     partial.replace(target)
 
@@ -113,7 +121,11 @@ def _download(repository: str, files: list[str], progress: Progress) -> Path:
 
     sizes = [hub.get_hf_file_metadata(hub.hf_hub_url(repository, file)).size or 0 for file in files]
     total, done = max(sum(sizes), 1), 0
-    message = f"Downloading {repository} ({total / 1e9:.1f} GB), once"
+    message = Message(
+        "Downloading {repository} ({total} GB), once",
+        repository=repository,
+        total=f"{total / 1000000000.0:.1f}",
+    )
 
     class Bar(tqdm):  # type: ignore[misc]
         def __init__(self, *args: Any, **options: Any) -> None:

@@ -9,6 +9,7 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from blindspot.core.errors import BlindspotError
+from blindspot.core.messages import Message
 from blindspot.core.report import NodeName
 from blindspot.core.settings import NodeSettings, Settings, check_url
 
@@ -95,14 +96,17 @@ def endpoint_for(settings: Settings, node: NodeName, *, need_model: bool = True)
     model = model or provider.model
     if need_model and not model:
         raise BlindspotError(
-            f"No model is named for {urlsplit(url).netloc}; set BLINDSPOT_MODEL or pass --model "
-            "(`blindspot doctor` lists the endpoint's models)."
+            Message(
+                "No model is named for {netloc}; set BLINDSPOT_MODEL or pass --model (`blindspot "
+                "doctor` lists the endpoint's models).",
+                netloc=urlsplit(url).netloc,
+            )
         )
     key = _key_of(own) or (shared_key if inherits else "") or _preset_key(url, provider)
     key = key.strip()
     if not (key.isascii() and key.isprintable()) or " " in key:
         raise BlindspotError(
-            "The API key holds a space or a character that no key has; copy it again."
+            Message("The API key holds a space or a character that no key has; copy it again.")
         )
     effort = own.reasoning_effort or settings.reasoning_effort or ""
     return Endpoint(model, url, key, bool(settings.compact), provider, effort)
@@ -113,8 +117,10 @@ def _shared_endpoint(settings: Settings) -> tuple[str, str]:
         return settings.base_url, _key_of(settings)
     if settings.api_key or settings.api_key_env:
         raise BlindspotError(
-            "A key is set but no endpoint for it; set BLINDSPOT_BASE_URL, "
-            "or use OPENAI_API_KEY for OpenAI."
+            Message(
+                "A key is set but no endpoint for it; "
+                "set BLINDSPOT_BASE_URL, or use OPENAI_API_KEY for OpenAI."
+            )
         )
     if os.environ.get("OPENAI_API_KEY", "").strip():
         return _openai_url(), os.environ["OPENAI_API_KEY"]
@@ -139,7 +145,10 @@ def _key_of(settings: NodeSettings) -> str:
         return ""
     if not os.environ.get(settings.api_key_env):
         raise BlindspotError(
-            f"The settings name the key variable {settings.api_key_env}, which is not set; "
-            "set it, or change api_key_env."
+            Message(
+                "The settings name the key variable {api_key_env}, which is not set; "
+                "set it, or change api_key_env.",
+                api_key_env=settings.api_key_env,
+            )
         )
     return os.environ[settings.api_key_env]

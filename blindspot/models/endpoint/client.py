@@ -10,6 +10,7 @@ from typing import Any
 import httpx2
 import openai
 
+from blindspot.core.messages import Message
 from blindspot.core.network import NetworkError, cause_of, http_client, proxy_login_error
 from blindspot.core.text import one_line, shorten
 from blindspot.models.endpoint.address import PROVIDERS, Endpoint
@@ -65,7 +66,11 @@ class Completion:
         self.refusal += part.get("refusal") or ""
         self.finish_reason = choice.get("finish_reason") or self.finish_reason
         if len(self.text) > _MAX_REPLY_CHARS:
-            raise CallError(f"{endpoint.model} would not stop writing; choose another model.")
+            raise CallError(
+                Message(
+                    "{model} would not stop writing; choose another model.", model=endpoint.model
+                )
+            )
         # Blank text is how some servers keep a connection alive.
         working = bool(content.strip() or str(thought or "").strip())
         self.begun |= working
@@ -90,7 +95,13 @@ async def complete(
         raise filter_error(endpoint)
     if completion.refusal:
         said = shorten(one_line(redact(completion.refusal, endpoint.key)), 200)
-        raise CallError(f"{endpoint.model} declined to answer ({said}); choose another model.")
+        raise CallError(
+            Message(
+                "{model} declined to answer ({said}); choose another model.",
+                model=endpoint.model,
+                said=said,
+            )
+        )
 
 
 async def _receive(
@@ -164,7 +175,10 @@ async def _connect(
         if cause := cause_of(error.__cause__, endpoint.base_url):
             raise CallError(str(cause), retry=cause.retry, lasting=True) from None
         raise CallError(
-            f"{endpoint.host} cannot be reached; check that it is running, and BLINDSPOT_BASE_URL.",
+            Message(
+                "{host} cannot be reached; check that it is running, and BLINDSPOT_BASE_URL.",
+                host=endpoint.host,
+            ),
             retry=True,
             lasting=not endpoint.provider.embedded,
         ) from None
@@ -174,14 +188,19 @@ async def _connect(
         raise _cut_off(endpoint) from None
     except (ValueError, TypeError, AttributeError, LookupError, RecursionError):
         raise CallError(
-            f"{endpoint.host} sent an empty or malformed response; check BLINDSPOT_BASE_URL.",
+            Message(
+                "{host} sent an empty or malformed response; check BLINDSPOT_BASE_URL.",
+                host=endpoint.host,
+            ),
             retry=True,
         ) from None
 
 
 def _cut_off(endpoint: Endpoint) -> CallError:
     return CallError(
-        f"The reply from {endpoint.host} was cut off; run again.", retry=True, lost=True
+        Message("The reply from {host} was cut off; run again.", host=endpoint.host),
+        retry=True,
+        lost=True,
     )
 
 

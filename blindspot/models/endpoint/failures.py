@@ -4,6 +4,7 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
+from blindspot.core.messages import Message
 from blindspot.core.text import one_line, shorten
 from blindspot.models.endpoint.address import Endpoint
 from blindspot.models.endpoint.quirks import means, wait_in
@@ -54,15 +55,23 @@ def explain(endpoint: Endpoint, status: int, body: Any, headers: Mapping[str, st
 
     if means(clues, "allowance"):
         return CallError(
-            f"The draft needs more tokens than the plan at {host} allows in a minute {detail}; "
-            "raise that limit, choose another model, or split the draft.",
+            Message(
+                "The draft needs more tokens than the plan at {host} allows in a minute {detail}; "
+                "raise that limit, choose another model, or split the draft.",
+                host=host,
+                detail=detail,
+            ),
             too_long=True,
             clues=clues,
         )
     if status == 402 or _BILLING.search(clues):
         return CallError(
-            f"The account at {host} has no API credit {detail}; add credit or check billing. "
-            "A chat subscription does not include API access.",
+            Message(
+                "The account at {host} has no API credit {detail}; "
+                "add credit or check billing. A chat subscription does not include API access.",
+                host=host,
+                detail=detail,
+            ),
             lasting=True,
             clues=useful,
         )
@@ -70,28 +79,50 @@ def explain(endpoint: Endpoint, status: int, body: Any, headers: Mapping[str, st
         return filter_error(endpoint)
     forbidden = status == 403 and not _NO_MODEL.search(clues)
     if status == 401 or forbidden or _BAD_KEY.search(clues):
-        problem = "rejected the key" if endpoint.key else "needs a key"
-        return CallError(
-            f"{host} {problem} {detail}; check BLINDSPOT_API_KEY or OPENAI_API_KEY.", lasting=True
-        )
+        if endpoint.key:
+            message = Message(
+                "{host} rejected the key {detail}; check BLINDSPOT_API_KEY or OPENAI_API_KEY.",
+                host=host,
+                detail=detail,
+            )
+        else:
+            message = Message(
+                "{host} needs a key {detail}; check BLINDSPOT_API_KEY or OPENAI_API_KEY.",
+                host=host,
+                detail=detail,
+            )
+        return CallError(message, lasting=True)
     if status == 429 and means(clues, "daily"):
         return CallError(
-            f"The quota for today at {host} is used up {detail}; run again when it resets, "
-            "or choose another model.",
+            Message(
+                "The quota for today at {host} is used up {detail}; "
+                "run again when it resets, or choose another model.",
+                host=host,
+                detail=detail,
+            ),
             lasting=True,
         )
     if status == 413 or _TOO_LONG.search(clues):
         return CallError(
-            f"The draft is longer than {model} can read {detail}; choose a model or a server "
-            "setting with a larger context, or split the draft.",
+            Message(
+                "The draft is longer than {model} can read {detail}; "
+                "choose a model or a server setting with a larger context, or split the draft.",
+                model=model,
+                detail=detail,
+            ),
             too_long=True,
             clues=useful,
         )
     if status == 404 or _NO_MODEL.search(clues):
         return CallError(
-            f"{host} has no model '{model}', or the account has no API access to it {detail}; "
-            "set BLINDSPOT_MODEL or --model to one that `blindspot doctor` lists, and check that "
-            "the base URL ends in /v1.",
+            Message(
+                "{host} has no model '{model}', or the account has no API access to it {detail}; "
+                "set BLINDSPOT_MODEL or --model to one that `blindspot doctor` lists, and check "
+                "that the base URL ends in /v1.",
+                host=host,
+                model=model,
+                detail=detail,
+            ),
             lasting=True,
             clues=useful,
         )
@@ -101,16 +132,28 @@ def explain(endpoint: Endpoint, status: int, body: Any, headers: Mapping[str, st
     retry = {"true": True, "false": False}.get(headers.get("x-should-retry", ""), retry)
     if status == 429 and means(clues, "token_rate"):
         useful = clues
-        message = (
-            f"{host} is limiting the tokens that it takes in a minute {detail}; "
-            "wait, or raise the deployment's quota."
+        message = Message(
+            "{host} is limiting the tokens that it takes in a minute {detail}; "
+            "wait, or raise the deployment's quota.",
+            host=host,
+            detail=detail,
         )
     elif status == 429:
-        message = f"{host} is limiting the rate of requests {detail}; wait, then run again."
+        message = Message(
+            "{host} is limiting the rate of requests {detail}; wait, then run again.",
+            host=host,
+            detail=detail,
+        )
     elif retry:
-        message = f"{host} had a server error {detail}; run again later."
+        message = Message(
+            "{host} had a server error {detail}; run again later.", host=host, detail=detail
+        )
     else:
-        message = f"{host} refused the request {detail}; check the model and the endpoint."
+        message = Message(
+            "{host} refused the request {detail}; check the model and the endpoint.",
+            host=host,
+            detail=detail,
+        )
     wait, limited = wait_in(headers, clues), status == 429
     lasting = limited and not retry
     lost = status in _GATEWAY_TIMEOUTS
@@ -121,14 +164,20 @@ def explain(endpoint: Endpoint, status: int, body: Any, headers: Mapping[str, st
 
 def filter_error(endpoint: Endpoint) -> CallError:
     return CallError(
-        f"The content filter at {endpoint.host} stopped the request; "
-        "relax the filter or choose another model."
+        Message(
+            "The content filter at {host} stopped the request; "
+            "relax the filter or choose another model.",
+            host=endpoint.host,
+        )
     )
 
 
 def not_an_api(endpoint: Endpoint) -> CallError:
     return CallError(
-        f"{endpoint.host} did not answer as a chat API does; "
-        "check BLINDSPOT_BASE_URL, which usually ends in /v1.",
+        Message(
+            "{host} did not answer as a chat API does; "
+            "check BLINDSPOT_BASE_URL, which usually ends in /v1.",
+            host=endpoint.host,
+        ),
         lasting=True,
     )

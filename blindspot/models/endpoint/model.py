@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any
 
 from blindspot.core import retry
+from blindspot.core.messages import Message, joined
 from blindspot.core.text import digest, estimate_tokens
 from blindspot.models.endpoint.address import Endpoint
 from blindspot.models.endpoint.failures import redact
@@ -69,7 +70,9 @@ class EndpointModel:
             if not self.endpoint.model and re.search("key|reached|certificate|proxy", str(error)):
                 return Diagnosis(False, str(error))
         if not self.endpoint.model:
-            return Diagnosis(False, "No model is named; set BLINDSPOT_MODEL or choose one.", models)
+            return Diagnosis(
+                False, Message("No model is named; set BLINDSPOT_MODEL or choose one."), models
+            )
         return replace(await greet(self, seconds), models=models)
 
 
@@ -89,7 +92,8 @@ class EndpointExchange(Exchange):
         message, provider = super().timeout_message(), self._endpoint.provider
         if provider.embedded or provider.ignores_effort:
             return message
-        return f"{message} A reasoning model answers sooner with a lower reasoning_effort."
+        advice = Message("A reasoning model answers sooner with a lower reasoning_effort.")
+        return joined(message, advice)
 
     async def attempt(self, question: Question[Reply]) -> Reply:
         """Waiting out a rate limit, or adapting the request, is part of the same attempt."""
@@ -135,7 +139,11 @@ class EndpointExchange(Exchange):
         self.set_deadline(allowance)  # A rate limit costs none of the deadline.
         if not self._told_of_limit:
             self._told_of_limit = True
-            call.on_retry(f"{endpoint.host} limits the rate of requests, so calls take turns.")
+            call.on_retry(
+                Message(
+                    "{host} limits the rate of requests, so calls take turns.", host=endpoint.host
+                )
+            )
         return None
 
     def _on_text(self, text: str) -> None:
@@ -170,10 +178,13 @@ class EndpointExchange(Exchange):
             return None
         if thinks and not self._endpoint.provider.embedded:
             raise CallError(
-                f"{self.name} reached its token limit while it was still thinking; "
-                "lower reasoning_effort, or choose another model."
+                Message(
+                    "{name} reached its token limit while it was still thinking; "
+                    "lower reasoning_effort, or choose another model.",
+                    name=self.name,
+                )
             )
-        raise self.reject(BadReply("it reached its token limit before it finished"))
+        raise self.reject(BadReply(Message("it reached its token limit before it finished")))
 
 
 def _require_whole_prompt(endpoint: Endpoint, question: Question[Reply], read: int) -> None:
@@ -184,7 +195,12 @@ def _require_whole_prompt(endpoint: Endpoint, question: Question[Reply], read: i
     was_cut = 1000 <= read < sent * (0.95 if fills_a_context else 0.5)
     if was_cut and not endpoint.provider.embedded:
         raise CallError(
-            f"{endpoint.host} read only {read:,} of about {sent:,} tokens, so it cut the draft; "
-            "give the server a larger context (for Ollama, set OLLAMA_CONTEXT_LENGTH).",
+            Message(
+                "{host} read only {read} of about {sent} tokens, so it cut the draft; "
+                "give the server a larger context (for Ollama, set OLLAMA_CONTEXT_LENGTH).",
+                host=endpoint.host,
+                read=f"{read:,}",
+                sent=f"{sent:,}",
+            ),
             too_long=True,
         )

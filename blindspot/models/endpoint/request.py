@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from itertools import product
 from typing import Any
 
+from blindspot.core.messages import Message
 from blindspot.models.endpoint.address import Endpoint
 from blindspot.models.endpoint.quirks import means, room_in
 from blindspot.models.protocol import CallError, FreeText, Question, Reply
@@ -37,12 +38,16 @@ _PARTS = {
 }
 _TOO_LARGE = r"too (large|high|big)|less than|at most|exceed|maximum|range|limited|<="
 _NOTES = {
-    "temperature": "The model refused a temperature, so none was set.",
-    "json_schema": "The endpoint refused a JSON schema, so the prompt alone described the reply.",
-    "json_object": "The endpoint refused JSON mode too.",
-    "max_tokens": "The endpoint refused max_tokens, so it was not sent.",
-    "max_completion_tokens": "The endpoint refused max_completion_tokens, so it was not sent.",
-    "stream": "The endpoint refused to stream, so the reply came in one piece.",
+    "temperature": Message("The model refused a temperature, so none was set."),
+    "json_schema": Message(
+        "The endpoint refused a JSON schema, so the prompt alone described the reply."
+    ),
+    "json_object": Message("The endpoint refused JSON mode too."),
+    "max_tokens": Message("The endpoint refused max_tokens, so it was not sent."),
+    "max_completion_tokens": Message(
+        "The endpoint refused max_completion_tokens, so it was not sent."
+    ),
+    "stream": Message("The endpoint refused to stream, so the reply came in one piece."),
 }
 
 
@@ -160,11 +165,18 @@ class Request:
         """Returns a sentence for the report about each change that was made."""
         notes = [note for part, note in _NOTES.items() if part in self.refused]
         if self._efforts and not self._effort:
-            notes.append("The model refused that reasoning_effort, so none was set.")
+            notes.append(Message("The model refused that reasoning_effort, so none was set."))
         elif self._effort != self.endpoint.effort:
-            notes.append(f"The model refused that reasoning_effort, so '{self._effort}' was set.")
+            notes.append(
+                Message(
+                    "The model refused that reasoning_effort, so '{effort}' was set.",
+                    effort=self._effort,
+                )
+            )
         if self.lowered_by or self._lowered_on_guess or self._cap == self._usual_cap < _HOSTED_CAP:
-            notes.append("The endpoint refused the usual token cap, so a smaller one was set.")
+            notes.append(
+                Message("The endpoint refused the usual token cap, so a smaller one was set.")
+            )
         return notes
 
     def _cap_that_fits(self, clues: str) -> int | None:
