@@ -27,22 +27,22 @@ DATA = {
 
 @functools.cache
 def calls() -> list[tuple[Path, ast.Call]]:
-    """Returns each call of a plain name in the Python source, with its file."""
+    """Returns each call of one of the FUNCTIONS in the Python source, with its file."""
     return [
         (path, node)
         for path in ROOT.glob("blindspot/**/*.py")
         for node in ast.walk(ast.parse(path.read_text("utf-8")))
-        if isinstance(node, ast.Call) and isinstance(node.func, ast.Name) and node.args
+        if isinstance(node, ast.Call) and _name(node.func) in FUNCTIONS
     ]
+
+
+def _name(function: ast.expr) -> str:
+    return function.attr if isinstance(function, ast.Attribute) else getattr(function, "id", "")
 
 
 def ids() -> set[str]:
     """Returns every id in the Python source, the Jinja templates and the data files."""
-    found = {
-        call.args[0].value
-        for _, call in calls()
-        if call.func.id in FUNCTIONS and isinstance(call.args[0], ast.Constant)
-    }
+    found = {call.args[0].value for _, call in calls() if isinstance(call.args[0], ast.Constant)}
     for path in ROOT.glob("blindspot/**/*.jinja"):
         template = jinja2.Environment().parse(path.read_text("utf-8"))
         for _, _, strings in extract_from_ast(template, FUNCTIONS, babel_style=False):

@@ -25,11 +25,10 @@ def test_the_catalogue_has_japanese_for_every_id_and_nothing_else():
 
 def test_every_id_is_written_out_and_given_its_values():
     for path, call in catalogue.calls():
-        if call.func.id in catalogue.FUNCTIONS:
-            template, place = call.args[0], f"{path}:{call.lineno}"
-            assert not isinstance(template, ast.JoinedStr | ast.BinOp | ast.IfExp), place
-            if isinstance(template, ast.Constant):
-                assert placeholders(template.value) == {one.arg for one in call.keywords}, place
+        template, place = call.args[0], f"{path}:{call.lineno}"
+        assert not isinstance(template, ast.JoinedStr | ast.BinOp | ast.IfExp), place
+        if isinstance(template, ast.Constant):
+            assert placeholders(template.value) == {one.arg for one in call.keywords}, place
 
 
 def test_the_uploader_states_the_real_limit_and_kinds():

@@ -9,6 +9,7 @@ from pathlib import Path
 from filelock import FileLock
 
 from blindspot.core.errors import BlindspotError
+from blindspot.core.messages import Message
 from blindspot.core.paths import private_folder
 from blindspot.core.report import Citation
 from blindspot.core.text import digest, one_line, printable, shorten, similarity, terms
@@ -56,7 +57,10 @@ class Records:
             names = self._search_on_disk(wanted)
         except (OSError, sqlite3.Error) as error:
             raise ArchiveError(
-                f"The precedents folder could not be indexed ({error}); check the data folder."
+                Message(
+                    "The precedents folder could not be indexed ({error}); check the data folder.",
+                    error=error,
+                )
             ) from None
         found = []
         for name in names:

@@ -74,9 +74,8 @@ def _validate(value: object, reply: type[Reply]) -> Reply:
     except ValidationError as error:
         first = error.errors()[0]
         place = ".".join(map(str, first["loc"])) or Message("the object")
-        raise BadReply(
-            Message("{subject}: {problem}", subject=place, problem=first["msg"])
-        ) from None
+        problem = first.get("ctx", {}).get("error", first["msg"])  # A validator's own Message.
+        raise BadReply(Message("{subject}: {problem}", subject=place, problem=problem)) from None
 
 
 @functools.lru_cache(maxsize=128)

@@ -5,6 +5,7 @@ from typing import Annotated, Literal
 from pydantic import BaseModel
 
 from blindspot.core.events import Notice, warn
+from blindspot.core.messages import Message
 from blindspot.core.report import Finding, Report, Wording, wording_of
 from blindspot.core.text import shorten
 from blindspot.draft.anchors import closest_sentence
@@ -61,7 +62,7 @@ async def compare(run: Run, previous: DocumentState, report: Report) -> Links:
 async def _ask_for_links(run: Run, found: Comparison, translate: bool) -> None:
     """Add the model's answer to the links that were found in code."""
     links, edit, draft = found.links, found.edit, run.plan.draft
-    run.emit(Notice(message="Comparing with the earlier findings."))
+    run.emit(Notice(message=Message("Comparing with the earlier findings.")))
 
     def described(old: Finding) -> str:
         gone = " (The words that it was about have been removed.)" if old.former_quote else ""
@@ -78,13 +79,18 @@ async def _ask_for_links(run: Run, found: Comparison, translate: bool) -> None:
     question = run.question("carry-over", shape, 0.2, "\n\n".join(material), after)
     outcome = await run.ask("judge", question, shown=False)
     if (reply := outcome.reply) is None:
-        loss = (
-            "The findings could not be compared with the earlier ones, so one may be listed twice, "
-            "or a dismissed one may have returned"
-            if found.unknown
-            else "A finding that your edit deals with may still show as open"
-        )
-        warn(run.emit, f"{loss}: {outcome.result.error}")
+        error = outcome.result.error
+        if found.unknown:
+            loss = Message(
+                "The findings could not be compared with the earlier ones, so one may be listed "
+                "twice, or a dismissed one may have returned: {error}",
+                error=error,
+            )
+        else:
+            loss = Message(
+                "A finding that your edit deals with may still show as open: {error}", error=error
+            )
+        warn(run.emit, loss)
         links.failed = True
         return
 

@@ -7,6 +7,7 @@ from typing import Annotated, Any, Self
 from pydantic import BaseModel, model_validator
 
 from blindspot.core.events import Emit, FindingRaised
+from blindspot.core.messages import Message
 from blindspot.core.report import (
     CriticName,
     Finding,
@@ -59,7 +60,7 @@ class PointLists(BaseModel):
     def _finds_something(self) -> Self:
         # An empty reply must not pass for a draft without blind spots.
         if not any(isinstance(point, BaseModel) for _, points in self for point in points):
-            raise ValueError("it holds no findings")
+            raise ValueError(Message("it holds no findings"))
         return self
 
 

@@ -4,6 +4,7 @@ from typing import Annotated, Any
 
 from pydantic import AfterValidator, BeforeValidator, Field
 
+from blindspot.core.messages import Message
 from blindspot.core.text import one_line, shorten
 
 
@@ -13,7 +14,7 @@ def _tidy(text: str) -> str:
 
 def _not_blank(text: str) -> str:
     if not text:
-        raise ValueError("must not be empty")
+        raise ValueError(Message("must not be empty"))
     return text
 
 

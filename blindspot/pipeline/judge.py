@@ -6,6 +6,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import BaseModel, model_validator
 
+from blindspot.core.messages import Message
 from blindspot.core.report import Actionability, Anchor, Finding, Severity, wording_of
 from blindspot.core.text import shorten
 from blindspot.draft.anchors import find_quote
@@ -60,7 +61,9 @@ def _verdict_on(count: int) -> type[Verdict]:
         def _rules_on_something(self) -> Self:
             groups = [e.members for e in self.findings] + [e.members for e in self.set_aside]
             if not any(1 <= number <= count for members in groups for number in members):
-                raise ValueError(f"it rules on none of the findings 1 to {count}")
+                raise ValueError(
+                    Message("it rules on none of the findings 1 to {count}", count=count)
+                )
             return self
 
     return Rulings

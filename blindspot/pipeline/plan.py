@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from blindspot.core.constitution import draw_perspectives
 from blindspot.core.errors import BlindspotError
+from blindspot.core.messages import Message
 from blindspot.core.report import CRITICS, NodeName
 from blindspot.core.settings import NodeSettings, Settings, precedents_folder, repository_folder
 from blindspot.core.text import digest, encodable, estimate_tokens
@@ -15,7 +16,7 @@ from blindspot.models.choice import models_for, usual_deadline
 from blindspot.models.protocol import Download, Forecast, Model
 
 _RUN_SECONDS = 15 * 60
-REPOSITORY_SKIPPED = (
+REPOSITORY_SKIPPED = Message(
     "The repository is not read, because a small model cannot check a draft against code. "
     "To have it checked, give the Fact-checker a larger model."
 )
@@ -64,7 +65,7 @@ class Plan:
         own = self.settings.nodes.get(node, NodeSettings())
         wanted = own.reasoning_effort or self.settings.reasoning_effort
         if wanted and not self.models[node].profile.effort:
-            return ["Only an endpoint takes reasoning_effort, so none was set."]
+            return [Message("Only an endpoint takes reasoning_effort, so none was set.")]
         return []
 
     @property
@@ -100,8 +101,11 @@ def check_archives(settings: Settings) -> None:
     check_search(settings)
     if (folder := precedents_folder(settings)) and not folder.is_dir():
         raise BlindspotError(
-            f"The precedents folder {settings.precedents} does not exist; "
-            "correct --precedents or the setting."
+            Message(
+                "The precedents folder {precedents} does not exist; "
+                "correct --precedents or the setting.",
+                precedents=settings.precedents,
+            )
         )
 
 

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from blindspot.core import log
 from blindspot.core.events import Emit, warn
+from blindspot.core.messages import Message
 from blindspot.core.paths import SHIPPED, data_folder
 from blindspot.core.text import one_line, printable
 from blindspot.draft.model import Draft
@@ -51,7 +52,13 @@ def load_prompt(name: str, emit: Emit) -> str:
         if text and text == printable(text):
             return text
         log.warning("blindspot_prompt_fallback", prompt=path.stem)
-        warn(emit, f"Your prompt {path.name} is empty or unreadable, so the shipped one was used.")
+        warn(
+            emit,
+            Message(
+                "Your prompt {path} is empty or unreadable, so the shipped one was used.",
+                path=path.name,
+            ),
+        )
     return shipped_prompt(name)
 
 

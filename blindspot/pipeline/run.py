@@ -11,6 +11,7 @@ from blindspot.core import log
 from blindspot.core.cache import Cache
 from blindspot.core.errors import BlindspotError
 from blindspot.core.events import Emit, NodeChanged
+from blindspot.core.messages import WITH_IDS, Message, joined
 from blindspot.core.report import CriticName, Finding, NodeName, NodeResult, Usage
 from blindspot.core.text import digest
 from blindspot.draft.headings import without_links
@@ -98,7 +99,10 @@ class Run:
                 return Outcome(result, question.reply.model_validate(entry["reply"]))
         outcome = await self._call(node, question, Activity(node, self.emit, shown), on_text)
         if cached and outcome.reply is not None:
-            entry = {"result": outcome.result.model_dump(), "reply": outcome.reply.model_dump()}
+            entry = {
+                "result": outcome.result.model_dump(context=WITH_IDS),
+                "reply": outcome.reply.model_dump(),
+            }
             await self.cache.set(key, entry)
         return outcome
 
@@ -106,7 +110,9 @@ class Run:
         """Asks a question outside the graph, and raises if the model gives no reply."""
         outcome = await self.ask(node, question, shown=False)
         if outcome.reply is None:
-            raise BlindspotError(f"The model gave no answer. {outcome.result.error}")
+            raise BlindspotError(
+                Message("The model gave no answer. {error}", error=outcome.result.error)
+            )
         return outcome.reply
 
     async def raised_beside(self, critic: CriticName) -> list[Finding]:
@@ -174,8 +180,12 @@ class Run:
             return failed(str(error), error.too_long, error.lasting)
         except TimeoutError:
             seconds = self.plan.run_deadline
-            message = f"The review passed its limit of {seconds:g} s; raise run_timeout."
-            return failed(message + (f" Before that: {last_reason}" if last_reason else ""))
+            message = Message(
+                "The review passed its limit of {seconds} s; raise run_timeout.",
+                seconds=f"{seconds:g}",
+            )
+            earlier = Message("Before that: {error}", error=last_reason) if last_reason else ""
+            return failed(joined(message, earlier))
         except BlindspotError as error:  # The model could not be fetched or started.
             if all(other == model for other in self.plan.models.values()):
                 raise NoModel(str(error)) from None

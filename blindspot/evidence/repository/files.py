@@ -12,6 +12,7 @@ from pathlib import Path
 from pathspec import GitIgnoreSpec
 
 from blindspot.core.errors import BlindspotError
+from blindspot.core.messages import Message
 from blindspot.core.paths import work_tree
 from blindspot.core.text import printable
 from blindspot.draft.files import decode
@@ -100,7 +101,11 @@ def list_files(checkout: Checkout, scratch: Path) -> Listing:
     try:
         found = _found_in(checkout, scratch)
     except GitError as error:
-        raise BlindspotError(f"{folder} cannot be listed ({error}); check the folder.") from None
+        raise BlindspotError(
+            Message(
+                "{folder} cannot be listed ({error}); check the folder.", folder=folder, error=error
+            )
+        ) from None
     rules = list(_ignore_rules(checkout, found))
     open_folders: dict[str, bool] = {}
 
@@ -151,8 +156,11 @@ def _without_unknown_rules(listing: Listing, checkout: Checkout, found: _Found) 
         )
         if any(path.startswith(below) for path in governed):
             raise BlindspotError(
-                f"{printable(file)} says what may not be read, but this checkout lacks it; "
-                "check it out, as with git sparse-checkout add."
+                Message(
+                    "{printable} says what may not be read, but this checkout lacks it; "
+                    "check it out, as with git sparse-checkout add.",
+                    printable=printable(file),
+                )
             )
         if name == IGNORE_FILE and any(path.startswith(below) for path in gaps):
             gaps = {path: gap for path, gap in gaps.items() if not path.startswith(below)}
@@ -275,4 +283,8 @@ def _ignore_rules(checkout: Checkout, found: _Found) -> Iterator[tuple[str, str,
         try:
             yield at, name, GitIgnoreSpec.from_lines(text.splitlines())
         except ValueError as error:
-            raise BlindspotError(f"{at}{name} has a wrong line ({error}); mend it.") from None
+            raise BlindspotError(
+                Message(
+                    "{at}{name} has a wrong line ({error}); mend it.", at=at, name=name, error=error
+                )
+            ) from None

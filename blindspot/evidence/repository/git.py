@@ -17,6 +17,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from blindspot.core.errors import BlindspotError
+from blindspot.core.messages import Message
 from blindspot.core.text import one_line, shorten
 
 MOST_OUTPUT = 200_000_000
@@ -61,11 +62,14 @@ def run_git(
         errors.seek(0)
         said = shorten(one_line(errors.read(2000).decode("utf-8", "replace")), 200)
     if len(output) > most:
-        raise GitError("it gave too much")
+        raise GitError(Message("it gave too much"))
     if late:
-        raise GitError(f"it took more than {seconds:g} s")
+        raise GitError(Message("it took more than {seconds} s", seconds=f"{seconds:g}"))
     if process.returncode not in (0, 1):
-        raise GitError(said.removeprefix("fatal: ") or f"git ended with {process.returncode}")
+        raise GitError(
+            said.removeprefix("fatal: ")
+            or Message("git ended with {returncode}", returncode=process.returncode)
+        )
     return output
 
 
@@ -76,7 +80,9 @@ def _program() -> str:
         if file.is_absolute() and os.access(file, os.X_OK) and file.is_file():
             _check_version(str(file))
             return str(file)
-    raise BlindspotError("Reading a repository needs git; install it, or leave out --repo.")
+    raise BlindspotError(
+        Message("Reading a repository needs git; install it, or leave out --repo.")
+    )
 
 
 @functools.cache
@@ -86,8 +92,12 @@ def _check_version(program: str) -> None:
     if not found or (int(found[1]), int(found[2])) < _LEAST_VERSION:
         least = ".".join(map(str, _LEAST_VERSION))
         raise BlindspotError(
-            f"Reading a repository needs git {least} or later, which {program} is not; "
-            "update git, or leave out --repo."
+            Message(
+                "Reading a repository needs git {least} or later, which {program} is not; "
+                "update git, or leave out --repo.",
+                least=least,
+                program=program,
+            )
         )
 
 

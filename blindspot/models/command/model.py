@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from blindspot.core.errors import BlindspotError
-from blindspot.core.messages import Message, cause_of, joined
+from blindspot.core.messages import Message, joined, system_cause
 from blindspot.core.text import digest
 from blindspot.models.command.failures import excerpt, failure, known_failure
 from blindspot.models.command.line import Command
@@ -98,7 +98,7 @@ class CommandExchange(Exchange):
                     "{client} could not be started ({cause}); "
                     "check that it runs in a terminal, and that the temporary folder has room.",
                     client=client.label,
-                    cause=cause_of(error),
+                    cause=system_cause(error),
                 )
             ) from None
         output = clean_output(run.output, prompt, client.mentions)

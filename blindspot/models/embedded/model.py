@@ -6,7 +6,6 @@ from dataclasses import dataclass, field, replace
 from blindspot.core.errors import BlindspotError
 from blindspot.core.messages import Message
 from blindspot.core.text import estimate_tokens
-from blindspot.core.words import Words
 from blindspot.models.embedded.catalogue import LocalModel, local_model
 from blindspot.models.embedded.server import Turn
 from blindspot.models.embedded.weights import is_on_disk, was_converted, weights_path
@@ -70,8 +69,7 @@ class EmbeddedModel:
         download = None if is_on_disk(model) else Download(model.size, model.fallback_size)
         if model.lists(languages):
             return Forecast(seconds, download=download)
-        t = Words(languages[1])
-        caution = t(
+        caution = Message(
             "{model} does not list this draft's language, so its findings will be weaker; "
             "set BLINDSPOT_LOCAL_MODEL={better}, or use an endpoint.",
             model=model.name,

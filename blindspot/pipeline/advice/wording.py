@@ -7,6 +7,7 @@ from typing import Annotated
 from pydantic import BaseModel, BeforeValidator
 
 from blindspot.core.errors import BlindspotError
+from blindspot.core.messages import Message
 from blindspot.core.report import Finding, is_persons, wording_of
 from blindspot.core.text import folded, printable
 from blindspot.core.words import Words
@@ -51,14 +52,17 @@ async def suggest(run: Run, finding: Finding) -> Suggestion:
         known += [wording_of(finding), finding.suggested_action]
     elif "fact_checker" in finding.sources and finding.references:
         known.append(wording_of(finding))  # Its figures come from the lines that it was shown.
-    gap = f"[TODO: {Words(draft.language)('figure')}]"
+    t = Words(draft.language)
+    gap = f"[TODO: {t('figure')}]"
     changes = [
         change_in(draft, edit.passage, edit.old, _without_inventions(edit.new, known, gap))
         for edit in reply.edits[:_MOST_EDITS]
     ]
     if not changes or None in changes:  # Half of an edit may say the opposite of the whole.
-        said = "The model's edit does not fit the draft's words." if changes else reply.why
-        raise BlindspotError(f"No wording is suggested. {said} Edit the draft yourself.")
+        said = Message("The model's edit does not fit the draft's words.") if changes else reply.why
+        raise BlindspotError(
+            Message("No wording is suggested. {said} Edit the draft yourself.", said=said)
+        )
     return Suggestion([change for change in changes if change], reply.why)
 
 

@@ -8,6 +8,7 @@ from pydantic import BaseModel
 
 from blindspot.core import log
 from blindspot.core.events import warn
+from blindspot.core.messages import Message
 from blindspot.core.report import NodeResult
 from blindspot.core.settings import precedents_folder
 from blindspot.evidence.library import Library
@@ -50,7 +51,7 @@ async def critique(
     else:
         model = plan.models["adjacent_domain"].profile.name
         done = CriticResult(
-            NodeResult(state="done", model=model, notes=["No precedent was found."])
+            NodeResult(state="done", model=model, notes=[Message("No precedent was found.")])
         )
     return replace(done, queries=[query_for(plan.draft)] if plan.settings.search else [])
 
@@ -78,7 +79,9 @@ async def _retrieve(run: Run) -> list[Precedent]:
             async with asyncio.timeout(plan.deadline("adjacent_domain")):
                 return await archive.find(plan.draft)
         except (ArchiveError, TimeoutError) as error:
-            message = str(error) or "A source of precedents missed its deadline; run again."
+            message = str(error) or Message(
+                "A source of precedents missed its deadline; run again."
+            )
             log.warning("blindspot_source_failed", error=message)
             warn(run.emit, message)
             return []

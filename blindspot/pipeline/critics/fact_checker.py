@@ -13,6 +13,7 @@ from pydantic import BaseModel, BeforeValidator, model_validator
 
 from blindspot.core.errors import BlindspotError
 from blindspot.core.events import Emit, LookupMade, warn
+from blindspot.core.messages import Message
 from blindspot.core.report import (
     Finding,
     Gap,
@@ -162,19 +163,32 @@ def _warn_of_gaps(emit: Emit, results: list[Result]) -> None:
 def _gap_warning(gap: Gap, names: str) -> str:
     match gap:
         case "absent":
-            return f"Tracked files that this checkout lacks were not searched: {names}."
+            return Message(
+                "Tracked files that this checkout lacks were not searched: {names}.", names=names
+            )
         case "submodule":
-            return f"Submodules and nested repositories were not searched: {names}."
+            return Message(
+                "Submodules and nested repositories were not searched: {names}.", names=names
+            )
         case "lfs":
-            return f"Files that Git LFS has not fetched were not searched: {names}."
+            return Message(
+                "Files that Git LFS has not fetched were not searched: {names}.", names=names
+            )
         case "too_large":
-            return f"Files over 2 MB were not searched: {names}."
+            return Message("Files over 2 MB were not searched: {names}.", names=names)
         case "unreadable":
-            return f"Files that cannot be read as text were not searched: {names}."
+            return Message(
+                "Files that cannot be read as text were not searched: {names}.", names=names
+            )
         case "timed_out":
-            return f"These searches ran out of time, so they prove nothing: {names}."
+            return Message(
+                "These searches ran out of time, so they prove nothing: {names}.", names=names
+            )
         case "cut":
-            return f"These searches were too broad, so not every file was searched: {names}."
+            return Message(
+                "These searches were too broad, so not every file was searched: {names}.",
+                names=names,
+            )
 
 
 async def _investigate(inquiry: Inquiry) -> CriticResult:
@@ -240,8 +254,11 @@ async def critique(run: Run) -> CriticResult:
             tree = inquiry.runner.tree
             if not tree.files:
                 raise BlindspotError(
-                    f"{plan.checkout.name} holds no other file that may be read; "
-                    "check the folder, .gitignore and .blindspotignore."
+                    Message(
+                        "{checkout} holds no other file that may be read; "
+                        "check the folder, .gitignore and .blindspotignore.",
+                        checkout=plan.checkout.name,
+                    )
                 )
             done = await _investigate(inquiry)
     except (BlindspotError, OSError) as error:

@@ -5,8 +5,8 @@ person says that an edit fixed something.
 """
 
 from blindspot.core.events import warn
+from blindspot.core.messages import Message
 from blindspot.core.report import Report, is_closed
-from blindspot.core.words import Words
 from blindspot.pipeline.run import Run
 from blindspot.triage.links import compare_in_code
 from blindspot.triage.records import Links
@@ -14,9 +14,13 @@ from blindspot.triage.state import DocumentState
 
 
 async def compare(run: Run, previous: DocumentState, report: Report) -> Links:
-    found, t = compare_in_code(previous, report, run.plan.draft), Words(run.plan.language)
+    found = compare_in_code(previous, report, run.plan.draft)
     if (found.edit.changed or found.edit.removed) and not all(map(is_closed, found.earlier)):
-        warn(run.emit, t("A small model cannot tell what your edit fixed; mark that yourself."))
+        warn(
+            run.emit, Message("A small model cannot tell what your edit fixed; mark that yourself.")
+        )
     if found.earlier and found.unknown:
-        warn(run.emit, t("On a small model, an earlier finding may come back in other words."))
+        warn(
+            run.emit, Message("On a small model, an earlier finding may come back in other words.")
+        )
     return found.links

@@ -4,6 +4,7 @@ Such a model picks findings no better than chance, calls nearly everything serio
 notices that two are the same or that the draft states one. So its findings stay unrated.
 """
 
+from blindspot.core.messages import Message
 from blindspot.core.report import SEVERITIES, Anchor, Finding, NodeResult, wording_of
 from blindspot.core.text import sentences, shorten, similarity, terms
 from blindspot.core.words import Words
@@ -16,7 +17,7 @@ from blindspot.pipeline.run import Run
 _SAME_WORDING, _SAME_UNDER_ONE_NAME = 0.55, 0.3
 _STATED = 0.5
 _RESTATES = 0.7
-_NOT_ASKED = (
+_NOT_ASKED = Message(
     "A small model is not asked to judge: code merged and ordered the findings, and rated none."
 )
 

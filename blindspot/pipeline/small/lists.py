@@ -7,6 +7,7 @@ from typing import Self
 
 from pydantic import model_validator
 
+from blindspot.core.messages import Message
 from blindspot.core.report import CriticName, Finding, SetAside, put_aside
 from blindspot.core.text import digest, shorten
 from blindspot.models.protocol import FreeText
@@ -51,7 +52,9 @@ async def ask_for_list(run: Run, request: ListRequest) -> CriticResult:
         def _finds_something(self) -> Self:
             # A refusal, or junk alone, must not pass for a draft without blind spots.
             if not (request.may_be_empty or _usable(_findings(run, request, self.text))):
-                raise ValueError("it holds no numbered list of whole sentences in that language")
+                raise ValueError(
+                    Message("it holds no numbered list of whole sentences in that language")
+                )
             return self
 
     def finished_lines(text: str) -> list[Finding]:
