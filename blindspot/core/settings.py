@@ -11,6 +11,7 @@ from urllib.parse import urlsplit
 import tomli_w
 from pydantic import BaseModel, ConfigDict, Field, PrivateAttr, SecretStr, ValidationError
 
+from blindspot.core import option_names
 from blindspot.core.errors import BlindspotError
 from blindspot.core.messages import Message
 from blindspot.core.paths import data_folder, private_folder, replace_file, work_tree
@@ -100,7 +101,10 @@ def repository_folder(settings: Settings, draft_path: str) -> Path | None:
         if found or settings._repo_by_default:
             return found
         raise BlindspotError(
-            Message("The draft lies in no git repository; name a folder, as in --repo FOLDER.")
+            Message(
+                "The draft lies in no git repository; name a folder with {option}.",
+                option=option_names.REPO_FOLDER,
+            )
         )
     folder = _folder(str(settings.repo)) if settings.repo else None
     if folder and not os.path.isdir(folder):  # noqa: PTH112  (Path's own raises on a long name)
@@ -175,6 +179,11 @@ def _setting_error(error: ValidationError, origin: str = "") -> BlindspotError:
         "extra_forbidden": Message("remove it or check its spelling"),
         "string_pattern_mismatch": Message("give the variable's name, in capitals, such as MY_KEY"),
     }.get(first["type"])
+    if (
+        first["loc"][-1] == "api_key_env" and fix and not origin
+    ):  # It may have been typed in a form.
+        field = option_names.KEY_VARIABLE
+        return BlindspotError(Message("{option} is wrong: {fix}.", option=field, fix=fix))
     return BlindspotError(
         Message(
             "The setting '{name}'{origin} is wrong: {fix}.",
@@ -203,9 +212,10 @@ def read_user_file() -> Settings:
     if not isinstance(settings.repo, bool | None):
         raise BlindspotError(
             Message(
-                "In {settings_file}, repo may only be true, for the repository that holds each "
-                "draft; name a folder with --repo.",
-                settings_file=settings_file(),
+                "In {path}, repo may only be true, for the repository that holds each draft; "
+                "name a folder with {option}.",
+                path=settings_file(),
+                option=option_names.REPO_FOLDER,
             )
         )
     return settings
@@ -223,9 +233,9 @@ def _read_project_file() -> Settings:
     if refused := sorted(settings.model_fields_set - _REVIEW_OPTIONS):
         raise BlindspotError(
             Message(
-                "blindspot.toml may set review options only; move '{refused}' to {settings_file}.",
-                refused=refused[0],
-                settings_file=settings_file(),
+                "blindspot.toml may set review options only; move '{name}' to {path}.",
+                name=refused[0],
+                path=settings_file(),
             )
         )
     here = Path.cwd().resolve()  # On Windows it may be a mapped drive or a short name.
@@ -233,7 +243,8 @@ def _read_project_file() -> Settings:
         raise BlindspotError(
             Message(
                 "blindspot.toml may name a precedents folder only inside its own; "
-                "use --precedents for any other."
+                "use {option} for any other.",
+                option=option_names.PRECEDENTS,
             )
         )
     return settings
@@ -253,15 +264,15 @@ def _read_file(path: Path) -> Settings:
     if any(part.api_key for part in (settings, *settings.nodes.values())):
         raise BlindspotError(
             Message(
-                "{path} holds a key; "
-                "put it in an environment variable and name that in api_key_env.",
+                "{path} holds a key; put it in an environment variable and name that in {option}.",
                 path=path,
+                option=option_names.KEY_VARIABLE,
             )
         )
     return settings
 
 
-def check_url(url: str, setting: str = "BLINDSPOT_BASE_URL or base_url") -> None:
+def check_url(url: str, setting: str = option_names.ANY_BASE_URL) -> None:
     try:
         address = urlsplit(url)
         valid = address.scheme in ("http", "https") and address.hostname and address.port != 0
@@ -280,6 +291,7 @@ def check_url(url: str, setting: str = "BLINDSPOT_BASE_URL or base_url") -> None
         raise BlindspotError(
             Message(
                 "The endpoint's address holds a password or a query; "
-                "remove it and put any key in BLINDSPOT_API_KEY."
+                "remove it and put any key in {key}.",
+                key=option_names.KEY,
             )
         )

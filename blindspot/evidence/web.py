@@ -8,6 +8,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
+from blindspot.core import option_names
 from blindspot.core.cache import Cache
 from blindspot.core.errors import BlindspotError
 from blindspot.core.messages import Message
@@ -30,13 +31,15 @@ _QUERY_WORDS = 6
 
 def check_search(settings: Settings) -> None:
     if settings.search == "searxng" and not settings.search_url:
-        raise BlindspotError(Message("SearXNG needs its address; set search_url."))
+        raise BlindspotError(
+            Message("SearXNG needs its address; set {option}.", option=option_names.SEARCH_URL)
+        )
     if settings.search == "brave" and not re.fullmatch(r"[!-~]+", os.getenv(BRAVE_KEY, "").strip()):
         raise BlindspotError(
             Message("Brave Search needs a key; set {brave_key}.", brave_key=BRAVE_KEY)
         )
     if settings.search == "searxng" and settings.search_url:
-        check_url(settings.search_url, "search_url")
+        check_url(settings.search_url, option_names.SEARCH_URL)
 
 
 def query_for(draft: Draft) -> str:
@@ -88,7 +91,10 @@ class Web:
             raise ArchiveError(str(error)) from None
         except (ValueError, LookupError, TypeError, AttributeError):
             raise ArchiveError(
-                Message("Web search did not answer with results; check search_url.")
+                Message(
+                    "Web search did not answer with results; check {option}.",
+                    option=option_names.SEARCH_URL,
+                )
             ) from None
 
 
@@ -132,7 +138,10 @@ async def _get_json(url: str, params: dict[str, str], headers: dict[str, str], f
             response = await client.get(url, params=params)
     except (TimeoutError, httpx2.HTTPError) as error:
         unreached = RemoteError(
-            Message("Web search could not be reached in time; check search_url.")
+            Message(
+                "Web search could not be reached in time; check {option}.",
+                option=option_names.SEARCH_URL,
+            )
         )
         raise cause_of(error, url) or unreached from None
     if response.status_code == 407:
@@ -141,11 +150,7 @@ async def _get_json(url: str, params: dict[str, str], headers: dict[str, str], f
         raise RemoteError(Message("Web search answered 429; it is limiting requests."))
     if not response.is_success:
         raise RemoteError(
-            Message(
-                "Web search answered {status_code}; {fix}.",
-                status_code=response.status_code,
-                fix=fix,
-            )
+            Message("Web search answered {status}; {fix}.", status=response.status_code, fix=fix)
         )
     return response.json()
 

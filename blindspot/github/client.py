@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from typing import Any, BinaryIO
 from urllib.parse import quote
 
+from blindspot.core import option_names
 from blindspot.core.errors import BlindspotError
 from blindspot.core.messages import Message
 from blindspot.draft.exclusions import report_spans
@@ -144,7 +145,8 @@ class PullRequest:
         return GitHubError(
             Message(
                 "GitHub cannot list all of this repository's files, so an ignore rule might be "
-                "missed; leave out --repo."
+                "missed; leave out {option}.",
+                option=option_names.REPO,
             )
         )
 

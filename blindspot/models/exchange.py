@@ -4,6 +4,7 @@ import asyncio
 import time
 from abc import ABC, abstractmethod
 
+from blindspot.core import option_names
 from blindspot.core.messages import Message, joined
 from blindspot.core.retry import LONGEST_WAIT, RemoteError, with_retries
 from blindspot.models.protocol import Answer, Call, CallError, Question, Reply
@@ -57,15 +58,16 @@ class Exchange(ABC):
         if self.reply_begun and not self.call.soft:
             return Message(
                 "{name} had begun its reply, but not finished it, at the deadline of {seconds} s; "
-                "raise it with --timeout or in Settings.",
+                "raise it with {option}.",
                 name=self.name,
                 seconds=f"{self.call.seconds:g}",
+                option=option_names.TIMEOUT,
             )
         return Message(
-            "{name} did not answer within the deadline of {seconds} s; "
-            "raise it with --timeout or in Settings.",
+            "{name} did not answer within the deadline of {seconds} s; raise it with {option}.",
             name=self.name,
             seconds=f"{self.call.seconds:g}",
+            option=option_names.TIMEOUT,
         )
 
     def reject(self, problem: BadReply, printed: str = "") -> CallError:

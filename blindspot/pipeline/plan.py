@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from blindspot.core import option_names
 from blindspot.core.constitution import draw_perspectives
 from blindspot.core.errors import BlindspotError
 from blindspot.core.messages import Message
@@ -102,9 +103,9 @@ def check_archives(settings: Settings) -> None:
     if (folder := precedents_folder(settings)) and not folder.is_dir():
         raise BlindspotError(
             Message(
-                "The precedents folder {precedents} does not exist; "
-                "correct --precedents or the setting.",
-                precedents=settings.precedents,
+                "The precedents folder {folder} does not exist; correct {option}.",
+                folder=settings.precedents,
+                option=option_names.PRECEDENTS,
             )
         )
 

@@ -7,7 +7,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Generic
 
-from blindspot.core import log
+from blindspot.core import log, option_names
 from blindspot.core.cache import Cache
 from blindspot.core.errors import BlindspotError
 from blindspot.core.events import Emit, NodeChanged
@@ -181,8 +181,9 @@ class Run:
         except TimeoutError:
             seconds = self.plan.run_deadline
             message = Message(
-                "The review passed its limit of {seconds} s; raise run_timeout.",
+                "The review passed its limit of {seconds} s; raise {option}.",
                 seconds=f"{seconds:g}",
+                option=option_names.RUN_TIMEOUT,
             )
             earlier = Message("Before that: {error}", error=last_reason) if last_reason else ""
             return failed(joined(message, earlier))

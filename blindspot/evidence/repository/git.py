@@ -16,6 +16,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
+from blindspot.core import option_names
 from blindspot.core.errors import BlindspotError
 from blindspot.core.messages import Message
 from blindspot.core.text import one_line, shorten
@@ -68,7 +69,7 @@ def run_git(
     if process.returncode not in (0, 1):
         raise GitError(
             said.removeprefix("fatal: ")
-            or Message("git ended with {returncode}", returncode=process.returncode)
+            or Message("git ended with {status}", status=process.returncode)
         )
     return output
 
@@ -81,7 +82,10 @@ def _program() -> str:
             _check_version(str(file))
             return str(file)
     raise BlindspotError(
-        Message("Reading a repository needs git; install it, or leave out --repo.")
+        Message(
+            "Reading a repository needs git; install it, or leave out {option}.",
+            option=option_names.REPO,
+        )
     )
 
 
@@ -93,10 +97,11 @@ def _check_version(program: str) -> None:
         least = ".".join(map(str, _LEAST_VERSION))
         raise BlindspotError(
             Message(
-                "Reading a repository needs git {least} or later, which {program} is not; "
-                "update git, or leave out --repo.",
-                least=least,
+                "Reading a repository needs git {version} or later, which {program} is not; "
+                "update git, or leave out {option}.",
+                version=least,
                 program=program,
+                option=option_names.REPO,
             )
         )
 

@@ -6,6 +6,7 @@ import shlex
 from dataclasses import dataclass, field
 from pathlib import PureWindowsPath
 
+from blindspot.core import option_names
 from blindspot.core.errors import BlindspotError
 from blindspot.core.messages import Message
 from blindspot.core.settings import Settings
@@ -60,8 +61,9 @@ def command_for(settings: Settings, model: str | None) -> Command:
         raise BlindspotError(
             Message(
                 "The model's name holds a space or a sign that cannot be passed to {client}; "
-                "correct BLINDSPOT_MODEL, --model or the setting.",
+                "correct {option}.",
                 client=client.label,
+                option=option_names.MODEL,
             )
         )
     named = {part.api_key_env or "" for part in (settings, *settings.nodes.values())}

@@ -5,6 +5,7 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from pathlib import Path
 
+from blindspot.core import option_names
 from blindspot.core.errors import BlindspotError
 from blindspot.core.messages import Message
 
@@ -76,9 +77,11 @@ def local_model(name: str | None) -> LocalModel:
         return LocalModel(name)
     raise BlindspotError(
         Message(
-            "No endpoint is set, and '{name}' is neither a file nor a hub name such as {models}; "
-            "set BLINDSPOT_BASE_URL, or correct BLINDSPOT_LOCAL_MODEL.",
+            "No endpoint is set, and '{name}' is neither a file nor a hub name such as {example}; "
+            "set {base_url}, or correct {option}.",
             name=name,
-            models=MODELS[0].name,
+            example=MODELS[0].name,
+            base_url=option_names.BASE_URL,
+            option=option_names.LOCAL_MODEL,
         )
     )

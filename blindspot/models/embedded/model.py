@@ -3,6 +3,7 @@
 import importlib.util
 from dataclasses import dataclass, field, replace
 
+from blindspot.core import option_names
 from blindspot.core.errors import BlindspotError
 from blindspot.core.messages import Message
 from blindspot.core.text import estimate_tokens
@@ -71,9 +72,10 @@ class EmbeddedModel:
             return Forecast(seconds, download=download)
         caution = Message(
             "{model} does not list this draft's language, so its findings will be weaker; "
-            "set BLINDSPOT_LOCAL_MODEL={better}, or use an endpoint.",
+            "set {option} to {better}, or use an endpoint.",
             model=model.name,
             better=local_model(None).name,
+            option=option_names.LOCAL_MODEL,
         )
         return Forecast(seconds, caution, download)
 

@@ -9,6 +9,7 @@ from typing import Any
 
 from filelock import FileLock, Timeout
 
+from blindspot.core import option_names
 from blindspot.core.errors import BlindspotError
 from blindspot.core.messages import Message
 from blindspot.core.paths import weights_folder
@@ -62,10 +63,11 @@ def obtain_weights(model: LocalModel, progress: Progress) -> Path:
         except Exception as error:  # The hub, the network and the disk each fail in their own way.
             raise BlindspotError(
                 Message(
-                    "{model} could not be fetched ({error}); check the name, the connection and "
-                    "the disk, or set BLINDSPOT_LOCAL_MODEL to a GGUF.",
+                    "{model} could not be fetched ({error}); "
+                    "check the name, the connection and the disk, or set {option} to a GGUF.",
                     model=model.name,
                     error=shorten(one_line(str(error)), 160),
+                    option=option_names.LOCAL_MODEL,
                 )
             ) from None
     return target

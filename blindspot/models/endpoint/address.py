@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
 
+from blindspot.core import option_names
 from blindspot.core.errors import BlindspotError
 from blindspot.core.messages import Message
 from blindspot.core.report import NodeName
@@ -97,9 +98,11 @@ def endpoint_for(settings: Settings, node: NodeName, *, need_model: bool = True)
     if need_model and not model:
         raise BlindspotError(
             Message(
-                "No model is named for {netloc}; set BLINDSPOT_MODEL or pass --model (`blindspot "
-                "doctor` lists the endpoint's models).",
-                netloc=urlsplit(url).netloc,
+                "No model is named for {host}; "
+                "set {option} ({doctor} lists the endpoint's models).",
+                host=urlsplit(url).netloc,
+                option=option_names.MODEL,
+                doctor=option_names.DOCTOR,
             )
         )
     key = _key_of(own) or (shared_key if inherits else "") or _preset_key(url, provider)
@@ -118,8 +121,9 @@ def _shared_endpoint(settings: Settings) -> tuple[str, str]:
     if settings.api_key or settings.api_key_env:
         raise BlindspotError(
             Message(
-                "A key is set but no endpoint for it; "
-                "set BLINDSPOT_BASE_URL, or use OPENAI_API_KEY for OpenAI."
+                "A key is set but no endpoint for it; set {base_url}, or use {openai} for OpenAI.",
+                openai=option_names.OPENAI,
+                base_url=option_names.BASE_URL,
             )
         )
     if os.environ.get("OPENAI_API_KEY", "").strip():
@@ -146,9 +150,10 @@ def _key_of(settings: NodeSettings) -> str:
     if not os.environ.get(settings.api_key_env):
         raise BlindspotError(
             Message(
-                "The settings name the key variable {api_key_env}, which is not set; "
-                "set it, or change api_key_env.",
-                api_key_env=settings.api_key_env,
+                "The settings name the key variable {variable}, which is not set; "
+                "set it, or change {option}.",
+                variable=settings.api_key_env,
+                option=option_names.KEY_VARIABLE,
             )
         )
     return os.environ[settings.api_key_env]

@@ -10,6 +10,7 @@ from typing import Any
 import httpx2
 import openai
 
+from blindspot.core import option_names
 from blindspot.core.messages import Message
 from blindspot.core.network import NetworkError, cause_of, http_client, proxy_login_error
 from blindspot.core.text import one_line, shorten
@@ -176,8 +177,9 @@ async def _connect(
             raise CallError(str(cause), retry=cause.retry, lasting=True) from None
         raise CallError(
             Message(
-                "{host} cannot be reached; check that it is running, and BLINDSPOT_BASE_URL.",
+                "{host} cannot be reached; check that it is running, and {base_url}.",
                 host=endpoint.host,
+                base_url=option_names.BASE_URL,
             ),
             retry=True,
             lasting=not endpoint.provider.embedded,
@@ -189,8 +191,9 @@ async def _connect(
     except (ValueError, TypeError, AttributeError, LookupError, RecursionError):
         raise CallError(
             Message(
-                "{host} sent an empty or malformed response; check BLINDSPOT_BASE_URL.",
+                "{host} sent an empty or malformed response; check {base_url}.",
                 host=endpoint.host,
+                base_url=option_names.BASE_URL,
             ),
             retry=True,
         ) from None

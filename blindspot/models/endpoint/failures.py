@@ -4,6 +4,7 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
+from blindspot.core import option_names
 from blindspot.core.messages import Message
 from blindspot.core.text import one_line, shorten
 from blindspot.models.endpoint.address import Endpoint
@@ -81,15 +82,17 @@ def explain(endpoint: Endpoint, status: int, body: Any, headers: Mapping[str, st
     if status == 401 or forbidden or _BAD_KEY.search(clues):
         if endpoint.key:
             message = Message(
-                "{host} rejected the key {detail}; check BLINDSPOT_API_KEY or OPENAI_API_KEY.",
+                "{host} rejected the key {detail}; check {key}.",
                 host=host,
                 detail=detail,
+                key=option_names.ANY_KEY,
             )
         else:
             message = Message(
-                "{host} needs a key {detail}; check BLINDSPOT_API_KEY or OPENAI_API_KEY.",
+                "{host} needs a key {detail}; check {key}.",
                 host=host,
                 detail=detail,
+                key=option_names.ANY_KEY,
             )
         return CallError(message, lasting=True)
     if status == 429 and means(clues, "daily"):
@@ -117,11 +120,13 @@ def explain(endpoint: Endpoint, status: int, body: Any, headers: Mapping[str, st
         return CallError(
             Message(
                 "{host} has no model '{model}', or the account has no API access to it {detail}; "
-                "set BLINDSPOT_MODEL or --model to one that `blindspot doctor` lists, and check "
-                "that the base URL ends in /v1.",
+                "set {option} to one that {doctor} lists, and check that the base URL ends in "
+                "/v1.",
                 host=host,
                 model=model,
                 detail=detail,
+                option=option_names.MODEL,
+                doctor=option_names.DOCTOR,
             ),
             lasting=True,
             clues=useful,
@@ -176,8 +181,9 @@ def not_an_api(endpoint: Endpoint) -> CallError:
     return CallError(
         Message(
             "{host} did not answer as a chat API does; "
-            "check BLINDSPOT_BASE_URL, which usually ends in /v1.",
+            "check {base_url}, which usually ends in /v1.",
             host=endpoint.host,
+            base_url=option_names.BASE_URL,
         ),
         lasting=True,
     )

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any
 
-from blindspot.core import retry
+from blindspot.core import option_names, retry
 from blindspot.core.messages import Message, joined
 from blindspot.core.text import digest, estimate_tokens
 from blindspot.models.endpoint.address import Endpoint
@@ -71,7 +71,9 @@ class EndpointModel:
                 return Diagnosis(False, str(error))
         if not self.endpoint.model:
             return Diagnosis(
-                False, Message("No model is named; set BLINDSPOT_MODEL or choose one."), models
+                False,
+                Message("No model is named; set {option}.", option=option_names.MODEL),
+                models,
             )
         return replace(await greet(self, seconds), models=models)
 
@@ -92,7 +94,9 @@ class EndpointExchange(Exchange):
         message, provider = super().timeout_message(), self._endpoint.provider
         if provider.embedded or provider.ignores_effort:
             return message
-        advice = Message("A reasoning model answers sooner with a lower reasoning_effort.")
+        advice = Message(
+            "A reasoning model answers sooner with a lower {option}.", option=option_names.EFFORT
+        )
         return joined(message, advice)
 
     async def attempt(self, question: Question[Reply]) -> Reply:
@@ -180,8 +184,9 @@ class EndpointExchange(Exchange):
             raise CallError(
                 Message(
                     "{name} reached its token limit while it was still thinking; "
-                    "lower reasoning_effort, or choose another model.",
+                    "lower {option}, or choose another model.",
                     name=self.name,
+                    option=option_names.EFFORT,
                 )
             )
         raise self.reject(BadReply(Message("it reached its token limit before it finished")))
