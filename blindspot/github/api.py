@@ -117,7 +117,7 @@ class Api:
         if status == 401:
             message = Message("GitHub needs a valid token; set GITHUB_TOKEN.")
         elif status == 407:
-            message = str(proxy_login_error())
+            return GitHubError(str(proxy_login_error()), status=status)
         elif status in (403, 404) and not is_read:
             message = Message(
                 "GITHUB_TOKEN has no permission to write to this pull request; grant it "

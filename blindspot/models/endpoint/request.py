@@ -163,7 +163,7 @@ class Request:
 
     def notes(self) -> list[str]:
         """Returns a sentence for the report about each change that was made."""
-        notes = [note for part, note in _NOTES.items() if part in self.refused]
+        notes: list[str] = [note for part, note in _NOTES.items() if part in self.refused]
         if self._efforts and not self._effort:
             notes.append(Message("The model refused that reasoning_effort, so none was set."))
         elif self._effort != self.endpoint.effort:
