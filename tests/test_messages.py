@@ -7,6 +7,7 @@ import subprocess
 import sys
 
 import pytest
+from playwright.sync_api import expect
 
 from blindspot.core import option_names
 from blindspot.core.errors import BlindspotError
@@ -23,6 +24,8 @@ from blindspot.models.endpoint.address import Endpoint
 from blindspot.models.endpoint.failures import explain
 from blindspot.ui import text as ui
 from blindspot.ui.advice import IN_DASHBOARD
+from tests import mock_endpoint
+from tests.browser import submit
 
 INNER = Message("Permission denied")
 OUTER = Message("That could not be saved ({cause}); check the data folder.", cause=INNER)
@@ -124,3 +127,23 @@ def test_a_japanese_export_has_japanese_warnings_and_no_local_folders(name):
     text = FORMATS[name].render([("a.md", review.but(report=report))])
     assert "home/ann" not in text and "a.md" in text
     assert ("is read-only" if name == "json" else "は読み取り専用です") in text
+
+
+def test_a_stored_error_and_warning_follow_the_language_of_the_page(visit, site):
+    page, url, mock, draft = visit
+    override = site[3] / "prompts" / "gate1-da.md"
+    override.parent.mkdir(exist_ok=True)
+    override.write_text("")
+    mock.script["judge"] = mock_endpoint.error(401, "Bad {key}.")
+    try:
+        page.goto(url)
+        submit(page, draft)
+        expect(page.get_by_text("Your prompt gate1-da.md is empty")).to_be_visible()
+    finally:
+        override.unlink()
+    expect(page.get_by_role("alert").first).to_contain_text("check the key field in Settings")
+    page.get_by_text("日本語").click()
+    for _ in range(2):
+        expect(page.get_by_text("独自のプロンプト gate1-da.md が空")).to_be_visible()
+        expect(page.get_by_text("(HTTP 401: Bad {key}.)。設定ページのキー欄")).to_be_visible()
+        page.reload()
