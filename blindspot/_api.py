@@ -12,6 +12,7 @@ from typing import Any
 from blindspot.core import log
 from blindspot.core.errors import BlindspotError
 from blindspot.core.events import Event, ignore
+from blindspot.core.messages import Message
 from blindspot.core.report import Report
 from blindspot.core.settings import Settings, load_settings
 from blindspot.export.state import state_contract
@@ -33,11 +34,17 @@ async def areview(
 
     if not isinstance(text, str):
         raise BlindspotError(
-            f"The draft must be text, not {type(text).__name__}; read or decode it first."
+            Message(
+                "The draft must be text, not {text}; read or decode it first.",
+                text=type(text).__name__,
+            )
         )
     if not isinstance(settings, Settings | None):
         raise BlindspotError(
-            f"The settings must be blindspot.Settings, not {type(settings).__name__}."
+            Message(
+                "The settings must be blindspot.Settings, not {settings}.",
+                settings=type(settings).__name__,
+            )
         )
     job = review_unstored(read_draft(text), load_settings(settings), on_event or ignore)
     return (await job).report

@@ -150,3 +150,23 @@ def test_an_example_is_above_the_fold_and_can_be_presented(visit):
     page.keyboard.press("Escape")
     expect(page.locator(".stage")).to_be_hidden()
     assert not mock.calls
+
+
+def test_a_stored_error_and_warning_follow_the_language_of_the_page(visit, site):
+    page, url, mock, draft = visit
+    override = site[3] / "prompts" / "gate1-da.md"
+    override.parent.mkdir(exist_ok=True)
+    override.write_text("")
+    mock.script["judge"] = error(401, "Bad {key}.")
+    try:
+        page.goto(url)
+        submit(page, draft)
+        expect(page.get_by_text("Your prompt gate1-da.md is empty")).to_be_visible()
+    finally:
+        override.unlink()
+    expect(page.get_by_role("alert").first).to_contain_text("check the key field in Settings")
+    page.get_by_text("日本語").click()
+    for _ in range(2):
+        expect(page.get_by_text("独自のプロンプト gate1-da.md が空")).to_be_visible()
+        expect(page.get_by_text("(HTTP 401: Bad {key}.)。設定ページのキー欄")).to_be_visible()
+        page.reload()

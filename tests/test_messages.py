@@ -1,13 +1,13 @@
 """Messages read as English everywhere, and are translated where they are shown."""
 
 import copy
+import errno
 import json
 import pickle
 import subprocess
 import sys
 
 import pytest
-from playwright.sync_api import expect
 
 from blindspot.core import option_names
 from blindspot.core.errors import BlindspotError
@@ -15,7 +15,6 @@ from blindspot.core.messages import WITH_IDS, Message, joined, translated
 from blindspot.core.report import NodeResult
 from blindspot.core.settings import parse_settings
 from blindspot.core.words import Words
-from blindspot.draft.files import read_file
 from blindspot.examples.library import latest_of
 from blindspot.export.formats import FORMATS
 from blindspot.models.command.failures import failure
@@ -24,8 +23,6 @@ from blindspot.models.endpoint.address import Endpoint
 from blindspot.models.endpoint.failures import explain
 from blindspot.ui import text as ui
 from blindspot.ui.advice import IN_DASHBOARD
-from tests import mock_endpoint
-from tests.browser import submit
 
 INNER = Message("Permission denied")
 OUTER = Message("That could not be saved ({cause}); check the data folder.", cause=INNER)
@@ -108,42 +105,20 @@ def test_every_option_has_a_name_in_the_dashboard():
     assert names == IN_DASHBOARD.keys()
 
 
-def test_messages_inside_messages(shown, tmp_path):
+def test_messages_inside_messages(shown):
     error = failure(PRESETS["claude"], 1, "Not logged in")
     assert shown(Message("The model gave no answer. {error}", error=error), "ja") == (
         "モデルから回答が得られませんでした。Claude Code にログインしていません。"
         "`claude auth login` を実行してください。メッセージ: Not logged in"
     )
-    with pytest.raises(BlindspotError) as raised:
-        read_file(tmp_path / "none.md")
-    assert "none.md を読み込めません（ファイルまたはフォルダが" in shown(raised.value, "ja")
+    assert "（ディスクに空きがありません）" in shown(OSError(errno.ENOSPC, "Full"), "ja")
 
 
 @pytest.mark.parametrize("name", ["markdown", "html", "csv", "sarif", "json"])
 def test_a_japanese_export_has_japanese_warnings_and_no_local_folders(name):
     review = latest_of("inventory-cache-ja")
-    cause = Message("{path} is read-only; download the draft instead.", path="/home/ann/x/a.md")
+    cause = Message("The repository {repo} is not a folder; correct its path.", repo="/home/ann/x")
     report = review.report.but(warnings=[joined(OUTER, cause)])
     text = FORMATS[name].render([("a.md", review.but(report=report))])
-    assert "home/ann" not in text and "a.md" in text
-    assert ("is read-only" if name == "json" else "は読み取り専用です") in text
-
-
-def test_a_stored_error_and_warning_follow_the_language_of_the_page(visit, site):
-    page, url, mock, draft = visit
-    override = site[3] / "prompts" / "gate1-da.md"
-    override.parent.mkdir(exist_ok=True)
-    override.write_text("")
-    mock.script["judge"] = mock_endpoint.error(401, "Bad {key}.")
-    try:
-        page.goto(url)
-        submit(page, draft)
-        expect(page.get_by_text("Your prompt gate1-da.md is empty")).to_be_visible()
-    finally:
-        override.unlink()
-    expect(page.get_by_role("alert").first).to_contain_text("check the key field in Settings")
-    page.get_by_text("日本語").click()
-    for _ in range(2):
-        expect(page.get_by_text("独自のプロンプト gate1-da.md が空")).to_be_visible()
-        expect(page.get_by_text("(HTTP 401: Bad {key}.)。設定ページのキー欄")).to_be_visible()
-        page.reload()
+    assert "home/ann" not in text
+    assert ("is not a folder" if name == "json" else "はフォルダではありません") in text
