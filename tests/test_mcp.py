@@ -105,7 +105,7 @@ async def test_a_whole_triage_over_stdio(project, endpoint):
         assert "by an agent" in (await agent("get_report", draft=ADR))["markdown"]
         [risk] = (await agent("list_risks", due=True))["risks"]
         assert terms.items() <= risk.items() and risk["path"] == ADR
-    assert [entry.by for entry in stored.log(stored.search()[0].key)] == ["agent"] * 4
+    assert [entry.by for entry in stored.log(stored.search()[0].key)] == ["agent"] * 5
 
 
 @pytest.mark.parametrize("mode", ["auto", "legacy"])

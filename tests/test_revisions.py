@@ -4,7 +4,7 @@ import pytest
 
 from blindspot import BlindspotError, Settings
 from blindspot.core.events import ignore
-from blindspot.core.report import is_open
+from blindspot.core.report import Wording, is_open
 from blindspot.core.settings import load_settings
 from blindspot.export.markdown import to_markdown
 from blindspot.service import decisions, reviews, stored
@@ -408,3 +408,32 @@ def test_a_restored_duplicate_stands_alone_and_is_not_merely_watched(endpoint):
     lead, *_, back = decisions.restore(first, merged.id).report.findings
     assert lead.dedupe_group == merged.dedupe_group != back.dedupe_group
     assert (back.number, back.severity, back.actionability) == (4, "high", "add_to_risks")
+
+
+def test_a_finding_that_the_model_fixes_twice_can_be_reopened_twice(endpoint):
+    key = run().report.findings[0].id
+    next_time(endpoint, ABOUT_OLD)
+
+    def mended(prompt):
+        earlier = number_of(MEMORY, prompt, "earlier")
+        return {"repeats": [], "addressed": [{"earlier": earlier, "passage": 7}]}
+
+    endpoint.script["carry"] = stream(mended)
+    for text in (EDITED, EDITED.replace("thirty", "forty")):
+        review = run(text)
+        assert states(review)[MEMORY["title"]] == "addressed"
+        assert states(decisions.decide(review, key, "reopen"))[MEMORY["title"]] == "open"
+
+
+@pytest.mark.parametrize("severity", ["low", "critical"])
+def test_a_persons_own_finding_never_hides_a_serious_repeat(endpoint, severity):
+    words = Wording(title="Mine", evidence="It may go wrong.", suggested_action="")
+    own = decisions.add(run(), words, severity).report.findings[-1]
+    graded(endpoint, point("All is lost", "For good.", severity="critical"))
+    endpoint.script["carry"] = stream({"repeats": [{"new": n, "earlier": 4} for n in (1, 2)]})
+    review = run(fresh=True)
+    assert ("All is lost" in states(review)) == (severity == "low")
+    review = decisions.undo(review, own.id)
+    assert "All is lost" in states(review) and "Mine" not in states(review)
+    again = decisions.add(review, words, "medium").report.findings[-1]
+    assert (again.number, again.severity) == (own.number, "medium")

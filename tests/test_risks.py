@@ -286,3 +286,13 @@ def test_a_risk_of_a_superseded_decision_is_not_due(endpoint, cli, draft_file, r
     for status, due in [("Accepted", True), ("Superseded by ADR 12", False)]:
         draft_file.write_text(text.replace("## Context", f"## Status\n\n{status}\n\n## Context"))
         assert [row["due"] for row in json.loads(cli("risks", ".", "--format", "json")[1])] == [due]
+
+
+def test_another_risk_with_the_same_owner_and_a_changed_owner_overwrite_nothing(endpoint):
+    owned = Acceptance(owner="Ann")
+    review = run(written(DRAFT, risk(severity="low", terms=owned)))
+    key = review.report.findings[0].id
+    decisions.rate(review, key, "critical")
+    assert by_id(run(review.draft.replace("Ann", "Bo")).report)[key].severity == "critical"
+    report = run(written(DRAFT, risk("The logo is ugly", "Nobody likes it.", "low", owned))).report
+    assert by_id(report)[key].title == MEMORY["title"] and len(report.findings) == 4

@@ -24,13 +24,10 @@ REPOSITORY_SKIPPED = Message(
 
 
 @dataclass(frozen=True)
-class Plan:
-    draft: Draft
-    path: str
+class ModelPlan:
+    """Which model each node asks, in which language, and the repository that may be read."""
+
     settings: Settings
-    key: str
-    seed: int
-    perspectives: list[str]
     language: str
     models: dict[NodeName, Model]
     forecasts: dict[NodeName, Forecast]
@@ -76,6 +73,17 @@ class Plan:
         if self.checkout:
             seconds += 4 * self.deadline("fact_checker")
         return self.settings.run_timeout or max(_RUN_SECONDS, seconds)
+
+
+@dataclass(frozen=True)
+class Plan(ModelPlan):
+    """The plan of one draft's review. `path` is the draft's file, and `key` names its document."""
+
+    draft: Draft
+    path: str
+    key: str
+    seed: int
+    perspectives: list[str]
 
 
 def check_settings(settings: Settings) -> dict[NodeName, Model]:
@@ -141,5 +149,5 @@ def make_plan(
     }
     perspectives = draw_perspectives(seed)
     return Plan(
-        draft, path, settings, key, seed, perspectives, language, models, forecasts, checkout
+        settings, language, models, forecasts, checkout, draft, path, key, seed, perspectives
     )

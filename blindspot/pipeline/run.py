@@ -2,7 +2,7 @@
 
 import asyncio
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Generic
@@ -18,7 +18,7 @@ from blindspot.draft.headings import without_links
 from blindspot.models.protocol import Call, CallError, NoModel, Question, Reply
 from blindspot.models.replies import reply_schema
 from blindspot.pipeline.activity import Activity
-from blindspot.pipeline.plan import Plan
+from blindspot.pipeline.plan import ModelPlan, Plan
 from blindspot.pipeline.prompts import fence, load_prompt, with_passage_numbers, with_remarks
 from blindspot.triage.remarks import Remark
 
@@ -33,48 +33,26 @@ class Outcome(Generic[Reply]):
 
 
 @dataclass
-class Run:
-    plan: Plan
+class ModelRun:
+    """A plan being carried out: it asks each question through the cache, within its deadline."""
+
+    plan: ModelPlan
     cache: Cache
     emit: Emit
-    remarks: list[Remark] = field(default_factory=list)
-    raised: dict[CriticName, asyncio.Future[list[Finding]]] = field(default_factory=dict)
-    usage: Usage = field(default_factory=Usage)
-    _ends: float | None = None
+    usage: Usage = field(default_factory=Usage, init=False)
+    _ends: float | None = field(default=None, init=False)
 
-    def question(
-        self,
-        prompt: str,
-        reply: type[Reply],
-        temperature: float,
-        before: str = "",
-        after: str = "",
-        *,
-        numbers: bool = True,
+    def question_from(
+        self, parts: Iterable[str], reply: type[Reply], temperature: float, system: str = "system"
     ) -> Question[Reply]:
-        """Builds a question about the draft from a prompt file.
-
-        The draft comes first, always in the same words, so that a server reads it once.
-        `before` is material for the task, and `after` is appended to its prompt. Passages
-        have `numbers` for a model to point at.
-        """
-        plan, compact = self.plan, prompt.endswith(".compact")
-        draft, notes = with_passage_numbers(plan.draft, numbers), plan.settings.notes
-        parts = [
-            fence("draft", without_links(draft) if compact else draft),
-            notes and f"Standing facts about this team:\n{fence('notes', notes)}",
-            with_remarks(self.remarks),
-            before,
-            load_prompt(prompt, self.emit),
-            after,
-            f"Write in {_LANGUAGES[plan.language]}.",
-        ]
-        system = load_prompt("system.compact" if compact else "system", self.emit)
+        """Builds a question from its paragraphs, of which empty ones drop out."""
+        language = self.plan.language
+        text = "\n\n".join(filter(None, [*parts, f"Write in {_LANGUAGES[language]}."]))
         messages = [
-            {"role": "system", "content": system},
-            {"role": "user", "content": "\n\n".join(filter(None, parts))},
+            {"role": "system", "content": load_prompt(system, self.emit)},
+            {"role": "user", "content": text},
         ]
-        return Question(messages, reply, temperature, japanese=plan.language == "ja")
+        return Question(messages, reply, temperature, japanese=language == "ja")
 
     async def ask(
         self,
@@ -114,10 +92,6 @@ class Run:
                 Message("The model gave no answer. {error}", error=outcome.result.error)
             )
         return outcome.reply
-
-    async def raised_beside(self, critic: CriticName) -> list[Finding]:
-        """Waits for the other critics and returns their findings. Their deadlines bound it."""
-        return [f for name, found in self.raised.items() if name != critic for f in await found]
 
     def finish(self, node: NodeName, result: NodeResult) -> None:
         log.info("blindspot_node_finished", node=node, **result.model_dump())
@@ -202,3 +176,45 @@ class Run:
             notes=answer.notes + self.plan.notes(node),
         )
         return Outcome(done, answer.reply)
+
+
+@dataclass
+class Run(ModelRun):
+    """The run of one draft's review. Each of its questions starts with that draft."""
+
+    plan: Plan
+    remarks: list[Remark] = field(default_factory=list)
+    raised: dict[CriticName, asyncio.Future[list[Finding]]] = field(default_factory=dict)
+
+    def question(
+        self,
+        prompt: str,
+        reply: type[Reply],
+        temperature: float,
+        before: str = "",
+        after: str = "",
+        *,
+        numbers: bool = True,
+    ) -> Question[Reply]:
+        """Builds a question about the draft from a prompt file.
+
+        The draft comes first, always in the same words, so that a server reads it once.
+        `before` is material for the task, and `after` is appended to its prompt. Passages
+        have `numbers` for a model to point at.
+        """
+        plan, compact = self.plan, prompt.endswith(".compact")
+        draft, notes = with_passage_numbers(plan.draft, numbers), plan.settings.notes
+        parts = [
+            fence("draft", without_links(draft) if compact else draft),
+            notes and f"Standing facts about this team:\n{fence('notes', notes)}",
+            with_remarks(self.remarks),
+            before,
+            load_prompt(prompt, self.emit),
+            after,
+        ]
+        system = "system.compact" if compact else "system"
+        return self.question_from(parts, reply, temperature, system)
+
+    async def raised_beside(self, critic: CriticName) -> list[Finding]:
+        """Waits for the other critics and returns their findings. Their deadlines bound it."""
+        return [f for name, found in self.raised.items() if name != critic for f in await found]

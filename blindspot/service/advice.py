@@ -15,7 +15,7 @@ from blindspot.pipeline.advice import warning_sign, wording
 from blindspot.pipeline.advice.wording import Suggestion as Suggestion
 from blindspot.pipeline.plan import make_plan
 from blindspot.pipeline.run import Run
-from blindspot.service.decisions import current, finding_in, latest
+from blindspot.service.decisions import decidable, finding_in, reloaded
 from blindspot.service.revising import text_on_disk
 from blindspot.service.running import erased_if_deleted, running
 from blindspot.service.scope import Scope
@@ -54,7 +54,7 @@ async def reply(
             )
         )
     with open_history() as history:
-        seen = latest(history, seen)
+        seen = decidable(history, seen)
     finding = finding_in(seen, finding_id)
     if finding.exchanges and finding.exchanges[-1].reply == text:
         return seen  # A double click.
@@ -121,7 +121,7 @@ def _asking(
 def _keep(seen: Review, finding_id: str, exchange: Exchange) -> Review:
     """Log the exchange. The finding may have been decided, or revised, in the meantime."""
     with open_history() as history:
-        review = history.head(current(history, seen).key) or seen
+        review = history.newest_reviewed(reloaded(history, seen).key) or seen
         finding = finding_in(review, finding_id)
         if finding.exchanges and finding.exchanges[-1].reply == exchange.reply:
             return review  # It was sent twice.

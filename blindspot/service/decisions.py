@@ -76,12 +76,14 @@ def decide(
             return None
         return {"action": decision, "reason": reason}
 
-    return _log(seen, finding_id, change, by)
+    return _append_change(seen, finding_id, change, by)
 
 
 def accept(seen: Review, finding_id: str, terms: Acceptance) -> Review:
     """Accept a risk on exactly these terms."""
-    return _log(seen, finding_id, lambda finding, _: _acceptance(finding, terms, "person"))
+    return _append_change(
+        seen, finding_id, lambda finding, _: _acceptance(finding, terms, "person")
+    )
 
 
 def _acceptance(finding: Finding, terms: Acceptance, by: Actor) -> dict[str, Any] | None:
@@ -99,7 +101,7 @@ def rate(seen: Review, finding_id: str, severity: Severity) -> Review:
         is_so = finding.rated and finding.severity == severity
         return None if is_so else {"action": "rate", "severity": severity}
 
-    return _log(seen, finding_id, change)
+    return _append_change(seen, finding_id, change)
 
 
 def reword(seen: Review, finding_id: str, words: Wording) -> Review:
@@ -109,7 +111,7 @@ def reword(seen: Review, finding_id: str, words: Wording) -> Review:
     def change(finding: Finding, _: object) -> dict[str, Any] | None:
         return None if own_words(finding) == words else {"action": "reword", "wording": words}
 
-    return _log(seen, finding_id, change)
+    return _append_change(seen, finding_id, change)
 
 
 def restore(seen: Review, finding_id: str) -> Review:
@@ -120,7 +122,7 @@ def restore(seen: Review, finding_id: str) -> Review:
             return None
         return {"action": "restore", "was_aside": finding.reason, "proof": finding.covered_by}
 
-    return _log(seen, finding_id, change)
+    return _append_change(seen, finding_id, change)
 
 
 def add(seen: Review, words: Wording, severity: Severity, quote: str = "") -> Review:
@@ -128,7 +130,7 @@ def add(seen: Review, words: Wording, severity: Severity, quote: str = "") -> Re
     words = _tidied(words)
     key = digest("own", words.title, words.evidence)[:10]
     with open_history() as history:
-        review = latest(history, seen)
+        review = decidable(history, seen)
         if any(finding.id == key for finding in review.report.findings):
             return review  # A double click.
         anchor = find_copied(review.read(), quote)
@@ -155,8 +157,8 @@ def add(seen: Review, words: Wording, severity: Severity, quote: str = "") -> Re
 def undo(seen: Review, finding_id: str, by: Actor = "person") -> Review:
     """Take back the last change to a finding. An agent may undo only what an agent did."""
     with open_history() as history:
-        review = latest(history, seen)
-        finding = _unchanged(seen, review, finding_id)
+        review = decidable(history, seen)
+        finding = _require_unchanged(seen, review, finding_id)
         last = next((entry for entry in review.undoable if entry.finding == finding_id), None)
         if last is None:
             raise BlindspotError(
@@ -177,10 +179,10 @@ def undo(seen: Review, finding_id: str, by: Actor = "person") -> Review:
 def pin(seen: Review, pinned: bool) -> Review:
     """Show a review on the start page, or stop showing it."""
     with open_history() as history:
-        return history.save(current(history, seen).but(pinned=pinned))
+        return history.save(reloaded(history, seen).but(pinned=pinned))
 
 
-def current(history: History, seen: Review) -> Review:
+def reloaded(history: History, seen: Review) -> Review:
     """The review as it now stands. An example is copied into the history when first touched."""
     if review := history.get(seen.id):
         return review
@@ -193,11 +195,13 @@ def current(history: History, seen: Review) -> Review:
     return history.save(seen.but(key=key, revision=seen.recorded_revision), records_for(seen))
 
 
-def latest(history: History, seen: Review) -> Review:
+def decidable(history: History, seen: Review) -> Review:
     """The review as it now stands, provided that no later revision has been reviewed."""
-    review = current(history, seen)
+    review = reloaded(history, seen)
     reviewed = [one.revision for one in history.revisions(review.key) if one.status != "skipped"]
-    if reviewed and reviewed[-1] != review.revision:
+    if not reviewed:
+        raise BlindspotError("This draft has not been reviewed yet; run the review again first.")
+    if reviewed[-1] != review.revision:
         raise StaleError(
             Message(
                 "The draft was edited elsewhere, so nothing was changed; "
@@ -215,38 +219,38 @@ def finding_in(review: Review, finding_id: str) -> Finding:
     raise StaleError(Message("A later run replaced that finding, so nothing was changed."))
 
 
-def _log(seen: Review, finding_id: str, change: _Change, by: Actor = "person") -> Review:
+def _append_change(seen: Review, finding_id: str, change: _Change, by: Actor = "person") -> Review:
     """Add the entry that `change` asks for to the log."""
     with open_history() as history:
-        review = latest(history, seen)
+        review = decidable(history, seen)
         finding, log = finding_in(review, finding_id), history.log(review.key)
         if by == "agent":
             _require_open_to_agents(finding, log)
-        fields = change(finding, log)
-        if fields is None or _was_just_done(
-            change(finding_in(seen, finding_id), log), log, finding
-        ):
+        if (fields := change(finding, log)) is None:  # It is so already, as after a double click.
             return review
-        _unchanged(seen, review, finding_id)
+        is_stale = _as_decided(finding_in(seen, finding_id)) != _as_decided(finding)
+        if is_stale and _is_last_entry(change(finding_in(seen, finding_id), log), log, finding_id):
+            return review  # A double click on Reopen, which must not go back two steps.
+        _require_unchanged(seen, review, finding_id)
         return history.save(review, [LogEntry(finding=finding_id, by=by, **fields)])
 
 
-def _was_just_done(fields: dict[str, Any] | None, log: list[LogEntry], finding: Finding) -> bool:
-    """Whether the finding's last entry is this very one, as after a double click."""
-    last = [entry for entry in log if entry.finding == finding.id][-1:]
+def _is_last_entry(fields: dict[str, Any] | None, log: list[LogEntry], finding_id: str) -> bool:
+    last = [entry for entry in log if entry.finding == finding_id][-1:]
     return fields is not None and any(entry.but(**fields) == entry for entry in last)
 
 
-def _unchanged(seen: Review, review: Review, finding_id: str) -> Finding:
+def _as_decided(finding: Finding) -> object:
+    """What people have made of a finding. Two tabs that agree on this are in step."""
+    triage = finding.triage.model_dump(exclude={"change", "addressed_by"})
+    words = own_words(finding) if is_persons(finding) else None
+    return isinstance(finding, SetAside), finding.severity, finding.rated, triage, words
+
+
+def _require_unchanged(seen: Review, review: Review, finding_id: str) -> Finding:
     """The finding, provided that nobody has changed it since the caller saw it."""
-
-    def as_decided(finding: Finding) -> object:
-        triage = finding.triage.model_dump(exclude={"change", "addressed_by"})
-        words = own_words(finding) if is_persons(finding) else None
-        return isinstance(finding, SetAside), finding.severity, finding.rated, triage, words
-
     finding = finding_in(review, finding_id)
-    if as_decided(finding_in(seen, finding_id)) != as_decided(finding):
+    if _as_decided(finding_in(seen, finding_id)) != _as_decided(finding):
         state: str = Message("Set aside") if isinstance(finding, SetAside) else state_name(finding)
         if reason := finding.triage.reason:
             state = Message("{state} ({reason})", state=state, reason=reason)

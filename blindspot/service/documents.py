@@ -35,7 +35,7 @@ def find_document(
     candidates = []
     for document in documents:
         with suppress(HistoryError):  # One damaged review must not stop other documents.
-            newest = history.newest_text(document.key)
+            newest = history.newest_revision(document.key)
             if newest and (not scope or scope.may_continue(newest, place)):
                 known = newest.read()
                 has_own_file = place not in ("", document.path) and _holds(document.path, known)
@@ -54,7 +54,7 @@ def free_key(history: History, wanted: str) -> str:
 
 def home_of(history: History, key: str, place: str) -> str:
     """Where the document's own file is. A copy does not take a document away from its file."""
-    document, newest = history.document(key), history.newest_text(key)
+    document, newest = history.document(key), history.newest_revision(key)
     if not (document and newest) or document.path == place:
         return place
     return place if place and not _holds(document.path, newest.read()) else document.path

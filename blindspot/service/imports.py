@@ -19,9 +19,9 @@ from blindspot.github.posting import Posting
 from blindspot.service.documents import find_document, free_key, place_of
 from blindspot.store.database import open_history
 from blindspot.store.history import History
+from blindspot.triage.draft_risks import log_for_risks
 from blindspot.triage.identity import continues, paired, was_reviewed
 from blindspot.triage.importing import Aspect, Difference, plan_import
-from blindspot.triage.recorded import entries_from_draft
 from blindspot.triage.review import Review, Revision
 from blindspot.triage.state import DocumentState, placed_in
 from blindspot.triage.takeover import records_for
@@ -136,7 +136,7 @@ def take(source: Source, texts: dict[str, str], key: str | None = None) -> list[
             if not own or (not key and own in {one.review.key for one in done}):
                 own = free_key(history, draft.default_key)
             theirs = source.entries[name]
-            ours = history.head(own) or _started(history, theirs, draft, place, own)
+            ours = history.newest_reviewed(own) or _started(history, theirs, draft, place, own)
             done.append(_take(history, ours, theirs))
         for theirs in [] if drafts else source.entries.values():
             if known := _known_document(history, theirs):
@@ -166,10 +166,10 @@ def _drafts_in(pull: PullRequest, source: Source) -> dict[str, Draft]:
 
 def _known_document(history: History, theirs: DocumentState) -> Review | None:
     """The document that once had the report's text, or that has its title and much of its text."""
-    same_text = map(history.head, history.keys_with_text(theirs.report.draft_hash))
+    same_text = map(history.newest_reviewed, history.keys_with_text(theirs.report.draft_hash))
     if found := next(filter(None, same_text), None):
         return found
-    same_title = map(history.head, history.keys_with_title(theirs.report.title))
+    same_title = map(history.newest_reviewed, history.keys_with_title(theirs.report.title))
     return next((one for one in same_title if one and continues(theirs, one.read())), None)
 
 
@@ -177,7 +177,7 @@ def _take(history: History, ours: Review, theirs: DocumentState) -> Imported:
     draft = ours.read()
     plan = plan_import(ours, history.log(ours.key), placed_in(theirs, draft))
     review = history.save(ours, plan.entries)
-    review = history.save(review, list(entries_from_draft(draft, review, history.log(ours.key))))
+    review = history.save(review, list(log_for_risks(draft, review, history.log(ours.key))))
     return Imported(review, plan.differences, plan.added)
 
 
@@ -188,7 +188,12 @@ def _started(history: History, theirs: DocumentState, draft: Draft, place: str, 
         report = report.but(draft_hash=draft.hash)
     else:
         report = report.but(warnings=[_EARLIER_TEXT])
-    empty = DocumentState(report=report, outline=theirs.outline, coverage=theirs.coverage)
+    empty = DocumentState(
+        report=report,
+        outline=theirs.outline,
+        coverage=theirs.coverage,
+        last_number=theirs.last_number,
+    )
     history.index(key, draft, place, time.time())
     revision = Revision(key=key, draft=draft.text, name=draft.name, path=place)
     return history.save(revision, records_for(placed_in(empty, draft)))

@@ -121,7 +121,7 @@ def of_job(job: Job) -> Recipients:
     earlier = job.newest
     if earlier:
         with suppress(HistoryError), open_history() as history:
-            earlier = history.head(job.plan.key)
+            earlier = history.newest_reviewed(job.plan.key)
     return of_plan(job.plan, earlier)
 
 

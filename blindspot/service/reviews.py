@@ -15,14 +15,14 @@ from blindspot.core.settings import Settings
 from blindspot.core.text import encodable
 from blindspot.draft.reader import read_draft
 from blindspot.pipeline.plan import Plan, make_plan
-from blindspot.service.decisions import current
+from blindspot.service.decisions import reloaded
 from blindspot.service.documents import find_document, free_key, home_of, place_of
 from blindspot.service.running import erased_if_deleted, run_and_compare
 from blindspot.service.scope import Scope
 from blindspot.store.database import open_history
 from blindspot.store.history import History, HistoryError
+from blindspot.triage.draft_risks import with_recorded_risks
 from blindspot.triage.links import compare_in_code
-from blindspot.triage.recorded import with_recorded_risks
 from blindspot.triage.records import Record, RunRecord
 from blindspot.triage.remarks import Remark, remarks_on
 from blindspot.triage.review import Review, Revision, new_id
@@ -98,8 +98,8 @@ def prepare_again(seen: Review, settings: Settings, text: str | None = None) -> 
     """
     with open_history() as history:
         if seen.revision or seen.recording:
-            seen = current(history, seen).but(on_disk=seen.file_hash, repo=seen.repo)
-        newest, head = history.newest(seen.key), history.head(seen.key)
+            seen = reloaded(history, seen).but(on_disk=seen.file_hash, repo=seen.repo)
+        newest, head = history.newest(seen.key), history.newest_reviewed(seen.key)
     draft = seen.read(text)
     # An edit whose review failed holds back a retry of the older text, but not a further edit.
     latest = head if text is not None and head and head.revision >= seen.revision else newest
@@ -128,7 +128,7 @@ async def review(job: Job, emit: Emit) -> Review:
 
 def _head(key: str) -> Review | None:
     with suppress(HistoryError), open_history() as history:
-        return history.head(key)
+        return history.newest_reviewed(key)
     return None
 
 
@@ -179,7 +179,11 @@ def _save(job: Job, run: RunRecord, compared: bool) -> Review:
             revision = revision.but(**kept)
         elif newest and _is_out_of_date(history, job, newest, home):
             raise _edited_elsewhere(newest)
-        if not compared and run.report.status != "skipped" and (head := history.head(key)):
+        if (
+            not compared
+            and run.report.status != "skipped"
+            and (head := history.newest_reviewed(key))
+        ):
             run = run.but(links=compare_in_code(head, run.report, draft).links)
         history.index(key, draft, home, job.asked)
         earlier = history.records(key)

@@ -14,14 +14,14 @@ from blindspot.draft.saving import save_in_place
 from blindspot.service import stored
 from blindspot.store.database import open_history
 from blindspot.store.history import HistoryError
-from blindspot.triage.recorded import entries_by_finding
+from blindspot.triage.draft_risks import risks_by_finding
 from blindspot.triage.review import Review
 
 
 def with_risk(review: Review, finding_id: str, text: str) -> str:
     """The text with an entry for this accepted risk. An earlier entry for it is replaced."""
     draft = review.read(text)
-    old = entries_by_finding(draft, review, stored.log(review.key)).get(finding_id)
+    old = risks_by_finding(draft, review, stored.log(review.key)).get(finding_id)
     return with_entry(draft, by_id(review.report)[finding_id], old)
 
 
@@ -29,9 +29,7 @@ def has_entry(review: Review, finding_id: str, text: str) -> bool:
     """Whether the finding is accepted, and the text has an entry for it."""
     if is_accepted(by_id(review.report)[finding_id]):
         with suppress(BlindspotError):  # An emptied editor is no draft.
-            return finding_id in entries_by_finding(
-                review.read(text), review, stored.log(review.key)
-            )
+            return finding_id in risks_by_finding(review.read(text), review, stored.log(review.key))
     return False
 
 

@@ -21,7 +21,7 @@ from blindspot.service.revising import text_on_disk
 from blindspot.service.scope import Scope
 from blindspot.store.database import open_history
 from blindspot.store.history import HistoryError
-from blindspot.triage.recorded import matched_risks
+from blindspot.triage.draft_risks import matched_risks
 from blindspot.triage.review import Review
 
 
@@ -65,7 +65,7 @@ def accepted_risks(
     for path, draft in _recording(paths, unread):
         with open_history() as history:
             found = find_document(history, draft, place_of(str(path)), scope=scope)
-            review = history.head(found.key or "")
+            review = history.newest_reviewed(found.key or "")
             log = history.log(found.key or "")
         unmatched = [(entry, None) for entry in read_entries(draft)]
         for entry, known in matched_risks(draft, review, log) if review else unmatched:
@@ -95,7 +95,7 @@ def _stored(folder: Path | None) -> Iterator[Review]:
     with open_history() as history:
         for key in history.keys_with_accepted():
             with suppress(HistoryError):
-                review = history.head(key)
+                review = history.newest_reviewed(key)
                 if review and (not folder or Path(review.path).is_relative_to(folder.resolve())):
                     yield review
 

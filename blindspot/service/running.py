@@ -17,8 +17,8 @@ from blindspot.store.cache import DiskCache, owner_tag
 from blindspot.store.database import open_history
 from blindspot.store.erasing import erase_cache_except
 from blindspot.store.history import HistoryError
+from blindspot.triage.draft_risks import with_recorded_risks
 from blindspot.triage.outline import Outline
-from blindspot.triage.recorded import with_recorded_risks
 from blindspot.triage.records import Links, Record, RunRecord
 from blindspot.triage.remarks import Remark, remarks_on
 from blindspot.triage.review import Revision

@@ -24,7 +24,7 @@ def review_of(text: str, path: str = "", key: str | None = None) -> tuple[Review
         if not key:
             identity = find_document(history, draft, place_of(path))
             key, candidate = identity.key or "", identity.candidate
-        review = history.head(encodable(key)) or history.newest(encodable(key))
+        review = history.newest_reviewed(encodable(key)) or history.newest(encodable(key))
     if review is None:
         if key:
             problem = Message(

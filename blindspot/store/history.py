@@ -83,13 +83,13 @@ class History:
 
     def newest(self, key: str) -> Review | None:
         """The document's latest revision, even if its review was skipped."""
-        return self._review(self.newest_text(key))
+        return self._review(self.newest_revision(key))
 
-    def newest_text(self, key: str) -> Revision | None:
+    def newest_revision(self, key: str) -> Revision | None:
         """The same without its findings, which is quicker."""
         return self._revision("key = ? ORDER BY revision DESC", key)
 
-    def head(self, key: str) -> Review | None:
+    def newest_reviewed(self, key: str) -> Review | None:
         """The latest revision that was reviewed. Decisions are made on this one."""
         where = "key = ? AND status != 'skipped' ORDER BY revision DESC"
         return self._review(self._revision(where, key))

@@ -19,10 +19,10 @@ _RATING = {"severity", "actionability", "rated", "judged"}
 
 
 def apply_run(ledger: Ledger, run: RunRecord) -> None:
-    """Merge a run's findings into the ledger. No finding is lost, and no decision."""
+    """Merge a run's findings into the ledger. Each ends up listed, or set aside with a reason."""
     before, links = ledger.run, run.links
     # An unjudged run overrules no Judge, and a mere repeat of a run changes nothing.
-    may_relist = run.report.status != "unjudged" and not _is_repeat(before, run)
+    may_relist = run.report.status != "unjudged" and not _is_same_run_again(before, run)
     ledger.run = run
     if before.report.draft_hash != run.report.draft_hash:
         _mark_as_carried(ledger)
@@ -72,7 +72,7 @@ def replaced_by(report: Report, before: Report, coverage: Coverage) -> list[str]
     return []
 
 
-def _is_repeat(before: RunRecord, run: RunRecord) -> bool:
+def _is_same_run_again(before: RunRecord, run: RunRecord) -> bool:
     """Whether the run lists just what the last one did, for the same text."""
 
     def outcome(one: RunRecord) -> object:
@@ -108,7 +108,7 @@ def _take_listed(ledger: Ledger, finding: Finding, may_relist: bool) -> Tracked:
     """Take in a finding that the run lists. Gives the document's finding that now stands for it."""
     run = ledger.run
     one = ledger.findings.get(run.links.repeats.get(finding.id, finding.id))
-    if one is None:
+    if one is None or _would_hide(one, finding):
         one = _track(ledger, finding)
     elif one.aside is None:
         _merge_repeat(ledger, one, finding)
@@ -129,6 +129,11 @@ def _take_listed(ledger: Ledger, finding: Finding, may_relist: bool) -> Tracked:
     return one
 
 
+def _would_hide(one: Tracked, repeat: Finding) -> bool:
+    """Whether a serious repeat would hide behind a person's own slight finding."""
+    return not one.raised.sources and is_serious(repeat) and not is_serious(with_decisions(one))
+
+
 def _track(ledger: Ledger, finding: Finding) -> Tracked:
     """Hold a finding in this run's words. If it is known, it keeps its number and its entries."""
     bare = Finding.model_validate(dict(finding) | {"number": 0})
@@ -138,7 +143,10 @@ def _track(ledger: Ledger, finding: Finding) -> Tracked:
 
 
 def _merge_repeat(ledger: Ledger, one: Tracked, repeat: Finding) -> None:
-    """Add to an earlier finding what its repeat brings. It keeps its words."""
+    """Add to an earlier finding what its repeat brings. It keeps its words.
+
+    A slight finding that returns as a serious one is no longer fixed, whoever had said so.
+    """
     old = one.raised
     is_graver = SEVERITIES.index(repeat.severity) < SEVERITIES.index(old.severity)
     if repeat.rated and repeat.judged and old.sources:
@@ -146,6 +154,8 @@ def _merge_repeat(ledger: Ledger, one: Tracked, repeat: Finding) -> None:
             one.raised = old.but(**repeat.model_dump(include=_RATING))
         if is_graver and is_serious(repeat) and not is_serious(old):
             one.entries = [entry for entry in one.entries if entry.action != "fixed"]
+    if repeat.judged:  # The Judge lists it now, so undoing a restore must not set it aside.
+        one.entries = [entry for entry in one.entries if entry.action != "restore"]
     if repeat.anchor and old.id in ledger.run.links.unquoted:
         one.raised = one.raised.but(anchor=repeat.anchor, former_quote="")
         one.outline = ledger.run.outline

@@ -20,17 +20,19 @@ _ACTIONS: dict[Severity, Actionability] = {"critical": "revise_adr", "high": "ad
 
 def apply_entry(ledger: Ledger, entry: LogEntry) -> None:
     """Change the ledger by one entry of the log."""
-    if entry.added and entry.finding not in ledger.findings:
-        ledger.findings[entry.finding] = Tracked(entry.added, ledger.run.outline)
+    if entry.added:
+        withdrawn = ledger.findings.get(entry.finding)  # It may be added a second time.
+        added = entry.added.but(number=withdrawn.raised.number) if withdrawn else entry.added
+        ledger.findings[entry.finding] = Tracked(added, ledger.run.outline)
     one = ledger.findings.get(entry.finding)
     if one is None or entry.action == "conflict":
         return
     if entry.action == "undo":
         _undo(ledger, one)
-    elif entry.action == "unrecord":
+    elif entry.action == "risk_removed":
         one.entries = [kept for kept in one.entries if kept.by != "draft"]
         if one.raised.category == "recorded" and not one.entries:
-            ledger.set_aside(one, "withdrawn")
+            _withdraw(ledger, one)
     else:
         one.entries.append(entry)
         if entry.action in DECISIONS:
@@ -46,9 +48,19 @@ def _undo(ledger: Ledger, one: Tracked) -> None:
     one.entries = [entry for entry in one.entries if entry is not last]
     one.taken_back = one.taken_back or last.action in DECISIONS
     if last.action == "add":
-        ledger.set_aside(one, "withdrawn")
+        _withdraw(ledger, one)
     elif last.was_aside:
         ledger.set_aside(one, last.was_aside, last.proof)
+
+
+def _withdraw(ledger: Ledger, one: Tracked) -> None:
+    """Take back a finding that no model raised. What was merged into it now stands alone."""
+    ledger.set_aside(one, "withdrawn")
+    for other in ledger.findings.values():
+        if other.aside == "duplicate" and other.raised.dedupe_group == one.raised.dedupe_group:
+            other.raised = other.raised.but(dedupe_group=other.raised.id)
+            ledger.put_on_list(other)
+            ledger.give_number(other)
 
 
 def undoable(one: Tracked) -> LogEntry | None:
@@ -58,7 +70,7 @@ def undoable(one: Tracked) -> LogEntry | None:
     """
     for entry in reversed(one.entries):
         changes_nothing = entry.action in ("reply", "admit") or (
-            entry.action == "record" and not (entry.terms or entry.severity or entry.wording)
+            entry.action == "risk_written" and not (entry.terms or entry.severity or entry.wording)
         )
         if not changes_nothing:
             is_arrival = entry.action == "add" and entry.by == "pull_request"
@@ -132,7 +144,7 @@ def _after(triage: Triage, entry: LogEntry) -> Triage:
         triage = _accepted(triage, entry.terms, entry)
     elif entry.action == "admit" and triage.state == "open":
         triage = Triage(state="accepted", by="model")
-    if entry.action in ("admit", "record") and triage.state == "accepted":
+    if entry.action in ("admit", "risk_written") and triage.state == "accepted":
         return triage.but(resolution="admitted", addressed_by=entry.proof)
     return triage
 

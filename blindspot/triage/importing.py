@@ -5,7 +5,8 @@ from dataclasses import dataclass, field
 from itertools import count
 from typing import Any, Literal
 
-from blindspot.core.report import Finding, SetAside, by_id, own_words, plain_words
+from blindspot.core.report import Finding, SetAside, by_id, is_serious, own_words, plain_words
+from blindspot.triage.decisions import DECISIONS
 from blindspot.triage.records import LogEntry
 from blindspot.triage.state import DocumentState
 from blindspot.triage.takeover import as_raised, state_change
@@ -41,7 +42,7 @@ def plan_import(ours: DocumentState, log: Sequence[LogEntry], theirs: DocumentSt
         our = known.get(their.id) or by_words.get(plain_words(their))
         if our is None:
             number = their.number
-            if number <= ours.last_number:  # That one has been given out here.
+            if any(finding.number == number for finding in known.values()):
                 number = next(spare_numbers)
             our = as_raised(their).but(number=number, excerpts={})
             plan.added += 1
@@ -67,7 +68,9 @@ def _differing(our: Finding, their: Finding, was_taken_back: bool) -> list[Aspec
     has_decided = their.triage.state != "open" or was_taken_back or our.triage.by == "pull_request"
     if has_decided and state_change(their.triage) != state_change(our.triage):
         aspects.append("state")
-    if their.triage.judged_severity and (their.severity != our.severity or not our.rated):
+    is_hidden_here = isinstance(our, SetAside) and is_serious(their) and not is_serious(our)
+    is_rated_otherwise = their.severity != our.severity or not our.rated
+    if is_hidden_here or (their.triage.judged_severity and is_rated_otherwise):
         aspects.append("severity")
     if their.original and their.title and own_words(their) != own_words(our):
         aspects.append("wording")
@@ -77,11 +80,11 @@ def _differing(our: Finding, their: Finding, was_taken_back: bool) -> list[Aspec
 def _was_decided_here(aspect: Aspect, log: list[LogEntry]) -> bool:
     """Whether someone here has decided that aspect of a finding, or undone anything on it."""
     for entry in log:
-        if entry.by in ("person", "agent"):
+        if entry.by in ("person", "agent", "draft"):
             touched = {
-                "state": entry.action in ("accept", "dismiss", "fixed", "reopen"),
-                "severity": entry.severity is not None,
-                "wording": entry.wording is not None,
+                "state": entry.action in DECISIONS or entry.terms,
+                "severity": entry.severity or entry.added,
+                "wording": entry.wording or entry.added,
             }
             if touched[aspect] or entry.action == "undo":
                 return True

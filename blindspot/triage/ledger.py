@@ -12,7 +12,7 @@ from blindspot.triage.records import Coverage, LogEntry, RunRecord
 class Tracked:
     """One finding, as the records so far leave it."""
 
-    # In the words and with the rating of whoever raised it. No decision is applied to this.
+    # As it was raised, with no decision applied. Later runs may change its rating or its quote.
     raised: Finding
     # The text in which the lines of `raised` are counted.
     outline: Outline
@@ -23,7 +23,8 @@ class Tracked:
     change: Literal["new", "still_open", "addressed"] | None = None
     # Whether it was listed before the last edit.
     carried: bool = False
-    # The entries that are in force, oldest first. Undoing one removes it from here.
+    # The log entries that are in force, oldest first: undoing one removes it from here. A run's
+    # word that an edit fixed or admitted the finding stands among them, though it is not logged.
     entries: list[LogEntry] = field(default_factory=list)
     # Whether the last thing that anyone did to its state was to take a decision back.
     taken_back: bool = False

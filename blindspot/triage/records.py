@@ -32,8 +32,8 @@ Action = Literal[
     "reply",
     "undo",
     "admit",  # The model saw that the draft now states the risk.
-    "record",  # The draft has a new or changed "Accepted risk" entry for the finding.
-    "unrecord",  # The draft no longer has that entry.
+    "risk_written",  # The draft has a new or changed "Accepted risk" entry for the finding.
+    "risk_removed",  # The draft no longer has that entry.
     "conflict",  # An import asked for a change that was not made. It has no effect.
 ]
 
@@ -120,12 +120,12 @@ class LogEntry(Frozen):
     severity: Severity | None = None
     wording: Wording | None = None
     reason: str = ""  # For dismiss and fixed.
-    terms: Acceptance | None = None  # For accept, and for a record that accepts the finding.
-    proof: Anchor | None = None  # For admit, record, the model's fixed; for restore, the cover.
+    terms: Acceptance | None = None  # For accept, and for a risk_written that accepts the finding.
+    proof: Anchor | None = None  # The words of the draft that the entry rests on.
     added: Finding | None = None  # For add.
     was_aside: Reason | None = None  # For restore: where undoing it puts the finding back.
     exchange: Exchange | None = None  # For reply.
-    entry_hash: str = ""  # For record: tells later whether the draft's entry has changed.
+    entry_hash: str = ""  # For risk_written: tells later whether the draft's entry has changed.
 
 
 Record = RunRecord | LogEntry

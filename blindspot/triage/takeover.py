@@ -86,7 +86,7 @@ def _entries_towards(wanted: Finding, now: Finding, state: DocumentState) -> Ite
 
     is_accepted = triage.state == "accepted"
     if entry_hash and not is_accepted:
-        yield entry(action="record", by="draft", entry_hash=entry_hash)
+        yield entry(action="risk_written", by="draft", entry_hash=entry_hash)
     if not is_accepted and triage.acceptance and triage.acceptance != now.triage.acceptance:
         yield entry(action="accept", terms=triage.acceptance)
         now = now.but(triage=Triage(state="accepted"))
@@ -99,6 +99,8 @@ def _entries_towards(wanted: Finding, now: Finding, state: DocumentState) -> Ite
     if is_accepted and (entry_hash or by == "draft"):
         terms = (triage.acceptance or Acceptance()) if by == "draft" else None
         proof = triage.addressed_by
-        yield entry(action="record", by="draft", terms=terms, proof=proof, entry_hash=entry_hash)
+        yield entry(
+            action="risk_written", by="draft", terms=terms, proof=proof, entry_hash=entry_hash
+        )
     elif is_accepted and (triage.resolution or by == "model"):
         yield entry(action="admit", by="model", proof=triage.addressed_by)

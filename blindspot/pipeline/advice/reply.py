@@ -10,8 +10,8 @@ from blindspot.core.report import Actor, Exchange, Finding, Reference, Wording
 from blindspot.core.text import shorten
 from blindspot.evidence.repository.overview import map_of
 from blindspot.pipeline.advice import about
-from blindspot.pipeline.critics.fact_checker import Cited, Inquiry, Lookups, open_inquiry
 from blindspot.pipeline.fields import AnyCase, OptionalText, Text
+from blindspot.pipeline.inquiry import Cited, Inquiry, Lookups, open_inquiry
 from blindspot.pipeline.plan import REPOSITORY_SKIPPED, skips_repository
 from blindspot.pipeline.prompts import fence, load_prompt
 from blindspot.pipeline.run import Run
@@ -40,8 +40,8 @@ async def answer(run: Run, finding: Finding, reply: str, by: Actor) -> Exchange:
         warn(run.emit, REPOSITORY_SKIPPED)
     response: Response
     if plan.checkout:
-        async with open_inquiry(run) as inquiry:
-            response = await _respond_from_code(inquiry, material)
+        async with open_inquiry(run, run.plan.path, run.plan.draft.text) as inquiry:
+            response = await _respond_from_code(run, inquiry, material)
             references = inquiry.support(response.references)["references"]
     else:
         response = await run.answer(run.question("reply", Response, 0.2, material))
@@ -61,9 +61,8 @@ async def answer(run: Run, finding: Finding, reply: str, by: Actor) -> Exchange:
     )
 
 
-async def _respond_from_code(inquiry: Inquiry, material: str) -> CheckedResponse:
+async def _respond_from_code(run: Run, inquiry: Inquiry, material: str) -> CheckedResponse:
     """Runs one batch of lookups, then asks the Fact-checker's model: no other may get code."""
-    run = inquiry.run
     seen = [await asyncio.to_thread(map_of, inquiry.runner.tree, run.plan.draft)]
 
     def before() -> str:

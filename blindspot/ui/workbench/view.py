@@ -19,7 +19,7 @@ from blindspot.examples.library import MODEL, REPLAYED, series_of
 from blindspot.export.safe import cited, web_link, with_code
 from blindspot.service import revising, stored
 from blindspot.service.stored import HistoryError, Summary
-from blindspot.triage.recorded import entries_by_finding
+from blindspot.triage.draft_risks import risks_by_finding
 from blindspot.triage.records import LogEntry
 from blindspot.triage.review import Review, new_id
 from blindspot.triage.state import placed_in
@@ -139,7 +139,7 @@ def _draft_panel(review: Review, text: str, log: list[LogEntry]) -> dict[str, An
         draft = review.read(text)
     except BlindspotError as error:
         return {"document": message_of(error), "recorded": {}, "gaps": 0}
-    recorded = entries_by_finding(draft, review, log)
+    recorded = risks_by_finding(draft, review, log)
     report = review.report if text == review.draft else placed_in(review, draft).report
     marks = [
         Mark(finding.id, finding.number, anchor.line, anchor.quote, not is_open(finding))

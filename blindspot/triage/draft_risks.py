@@ -1,8 +1,10 @@
 """The accepted risks that the draft itself lists, as entries for the document's log."""
 
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 
 from blindspot.core.report import (
+    SEVERITIES,
     Acceptance,
     Anchor,
     Finding,
@@ -25,10 +27,10 @@ def with_recorded_risks(records: Sequence[Record], run: RunRecord, draft: Draft)
         return [run]
     state = placed_in(state_of([*records, run]), draft)
     log = [record for record in records if isinstance(record, LogEntry)]
-    return [run, *entries_from_draft(draft, state, log)]
+    return [run, *log_for_risks(draft, state, log)]
 
 
-def entries_from_draft(
+def log_for_risks(
     draft: Draft, state: DocumentState, log: Sequence[LogEntry]
 ) -> Iterator[LogEntry]:
     """What to log for each risk entry that has appeared in the draft, changed or gone."""
@@ -41,7 +43,7 @@ def entries_from_draft(
         if entry := _record(risk, finding, own_log, state.recorded.get(finding.id)):
             yield entry
     for key in sorted(state.recorded.keys() - {finding.id for _, finding in matches if finding}):
-        yield LogEntry(finding=key, action="unrecord", by="draft")
+        yield LogEntry(finding=key, action="risk_removed", by="draft")
 
 
 def matched_risks(
@@ -63,7 +65,8 @@ def matched_risks(
 
     def is_its_entry_reworded(risk: RiskEntry, finding: Finding) -> bool:
         has_entry = finding.id in state.recorded or finding.triage.state == "accepted"
-        same_terms = risk.terms != Acceptance() and _same(risk.terms, finding.triage.acceptance)
+        is_particular = bool(risk.terms.reason or risk.terms.warning_sign)  # Unlike an owner.
+        same_terms = is_particular and _same(risk.terms, finding.triage.acceptance)
         is_alike = similarity(f"{risk.title} {risk.evidence}", wording_of(finding)) >= 0.5
         return has_entry and (is_alike or (same_terms and finding.id in state.recorded))
 
@@ -79,7 +82,7 @@ def matched_risks(
     return [(risk, found.get(index)) for index, risk in enumerate(risks)]
 
 
-def entries_by_finding(
+def risks_by_finding(
     draft: Draft, state: DocumentState, log: Sequence[LogEntry]
 ) -> dict[str, RiskEntry]:
     """The draft's risk entries, by the id of the finding that each is about."""
@@ -105,7 +108,7 @@ def _record(
     """
     triage, proof = finding.triage, Anchor(line=risk.passage.line, quote=risk.passage.text[:400])
     entry = LogEntry(
-        finding=finding.id, action="record", by="draft", proof=proof, entry_hash=risk.hash
+        finding=finding.id, action="risk_written", by="draft", proof=proof, entry_hash=risk.hash
     )
     if known_hash == risk.hash:
         has_moved = triage.state == "accepted" and triage.addressed_by != proof
@@ -117,7 +120,8 @@ def _record(
     if not any(_same(risk.terms, terms) for terms in given) or isinstance(finding, SetAside):
         entry = entry.but(terms=risk.terms)
     severities = {finding.severity if finding.rated else None}
-    if is_first:
+    if known_hash not in {replace(risk, severity=other).hash for other in SEVERITIES}:
+        # More than its severity has changed, so that may be left over from an earlier rating.
         severities |= {triage.judged_severity, *(one.severity for one in log)}
     if risk.severity not in severities:
         entry = entry.but(severity=risk.severity)
