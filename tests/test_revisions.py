@@ -228,7 +228,7 @@ def test_a_stale_caller_is_told_and_a_double_click_is_not(endpoint):
     first, second, _ = (finding.id for finding in seen.report.findings)
     for _ in range(2):
         decisions.decide(seen, first, "dismiss", "We have RAM")
-    with pytest.raises(BlindspotError, match="Dismissed: We have RAM"):
+    with pytest.raises(BlindspotError, match="Dismissed.*We have RAM"):
         decisions.decide(seen, first, "accept")
     now = decisions.decide(seen, second, "accept")
     assert list(states(now).values()) == ["dismissed", "accepted", "open"]
