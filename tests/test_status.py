@@ -13,6 +13,7 @@ STATED = {
         "Accepted\n\nPartially superseded by 12",
         "Accepted\n\nOpen questions remain.",
         "承認済み\n\n提案書は別にある。検証を新しいソルバに置換",
+        "Partially superseded by 12",
         "Active",
         "✅ **Final**",
         ":white_check_mark: implemented",
@@ -79,6 +80,7 @@ def test_the_places_of_a_status(top):
 @pytest.mark.parametrize(
     "text",
     [
+        "# T\n\n**Date:** 2025-01-01 | **Status:** Accepted | **Review:** 2026-01-01" + BODY,
         "# T\n\n- Status: Accepted\n- Superseded by: N/A" + BODY,
         "# Remove deprecated calls\n\nStatus: Accepted\n\nDeprecated calls are slow." + BODY,
         f"# T\n\nStatus: Accepted{BODY}\n## Options\n\n### Files\n\n#### Status\n\nRejected",

@@ -38,6 +38,8 @@ _NUMBER_IN_NAME = re.compile(
 _DATE_LABEL = re.compile(r"(?:decision )?date|decided(?: on)?|日付|決定日|日時")
 _OTHER_DATE_LABEL = re.compile(r".*\bdate\b.*|created|(?:last )?updated|status|ステータス|.{1,4}日")
 _TABLE_RULE = re.compile(r"[\s|:+=-]*")
+# Between several fields on one line, as in `Status: Accepted | Date: 2026-01-01`.
+_NEXT_FIELD = re.compile(r" [|·•/] (?=\**[^\W\d][\w ]{0,20}\**[:：])")
 _LABEL = re.compile(r"([^:：]{1,60})[:：]\**\s*(\S.*)")
 
 # A label in lower case, without its markup, and what stands beside or under it.
@@ -145,7 +147,9 @@ def _fields_in(text: str) -> Iterator[Field]:
     yield from ((row[0], row[1]) for row in rows if len(row) == 2)
     if text.startswith("|==="):  # AsciiDoc may give each cell a line of its own.
         yield from pairwise(row[0] for row in rows if len(row) == 1)
-    yield from filter(None, map(labelled, lines))
+    for line in lines:
+        parts = [line] if line.startswith("|") else _NEXT_FIELD.split(line)
+        yield from filter(None, map(labelled, parts))
 
 
 def find_date(fields: list[Field], name: str) -> date | None:

@@ -18,11 +18,13 @@ _WORDS: dict[Status, str] = {
     r"|no longer (?:valid|relevant|applies|applicable|in use)|廃止|非推奨|廃案|失効|無効",
     "rejected": r"rejected|withdrawn|declined|abandoned|cancell?ed|not (?:accepted|adopted)"
     r"|rejetée?|却下|棄却|否決|不採用|不承認|撤回|取り?下げ|見送り|採用(?:見送|しない|せず)",
-    "proposed": r"propos(?:ed|al|ée?)|draft|pending|(?:(?:in|under|for) )?(?:review|discussion)|open"
+    "proposed": r"propos(?:ed|al|ée?)|draft|pending"
+    r"|(?:(?:in|under|for) )?(?:review|discussion)|open"
     r"|awaiting|not yet|wip|work in progress|deferred|postponed|on hold|provisional"
     r"|提案|提議|検討中|下書き|草案|ドラフト|保留|レビュー中|議論中|(?:承認|採用)(?:待ち|前)|未承認",
     "accepted": r"accepted|approved|adopted|agreed|decided|active|final|implemented|implementable"
-    r"|done|completed?|amended|acceptée?|承認|採用|採択|受理|受け?入れ?|承諾|確定|決定|合意|有効"
+    r"|done|completed?|amended|part(?:ly|ially)[ -]super[sc]eded|acceptée?"
+    r"|承認|採用|採択|受理|受け?入れ?|承諾|確定|決定|合意|有効"
     r"|実装(?:済|完了)",
 }
 _STATUS = re.compile(
