@@ -14,6 +14,7 @@ STATED = {
         "Accepted\n\nOpen questions remain.",
         "承認済み\n\n提案書は別にある。検証を新しいソルバに置換",
         "Partially superseded by 12",
+        "- 2025-05-19: Drafted & Accepted\n- 2025-08-25: Edited",
         "Active",
         "✅ **Final**",
         ":white_check_mark: implemented",
@@ -34,6 +35,7 @@ STATED = {
     ],
     "proposed": [
         "Draft",
+        "First sketch, work in progress",
         "Proposed [Proposed, Accepted, Rejected, etc.]",
         "Not yet accepted",
         "提案中",

@@ -17,13 +17,13 @@ _WORDS: dict[Status, str] = {
     "deprecated": r"deprecated|obsoleted?|retired|archived|outdated|reverted|revoked|inactive"
     r"|no longer (?:valid|relevant|applies|applicable|in use)|廃止|非推奨|廃案|失効|無効",
     "rejected": r"rejected|withdrawn|declined|abandoned|cancell?ed|not (?:accepted|adopted)"
-    r"|rejetée?|却下|棄却|否決|不採用|不承認|撤回|取り?下げ|見送り|採用(?:見送|しない|せず)",
-    "proposed": r"propos(?:ed|al|ée?)|draft|pending"
+    r"|rejetée?|却下|棄却|否決|否認|不採用|不承認|撤回|取り?下げ|見送り|採用(?:見送|しない|せず)",
+    "proposed": r"propos(?:ed|al|ée?)|draft(?:ed)?|pending"
     r"|(?:(?:in|under|for) )?(?:review|discussion)|open"
     r"|awaiting|not yet|wip|work in progress|deferred|postponed|on hold|provisional"
     r"|提案|提議|検討中|下書き|草案|ドラフト|保留|レビュー中|議論中|(?:承認|採用)(?:待ち|前)|未承認",
     "accepted": r"accepted|approved|adopted|agreed|decided|active|final|implemented|implementable"
-    r"|done|completed?|amended|part(?:ly|ially)[ -]super[sc]eded|acceptée?"
+    r"|done|merged|completed?|amended|part(?:ly|ially)[ -]super[sc]eded|acceptée?"
     r"|承認|採用|採択|受理|受け?入れ?|承諾|確定|決定|合意|有効"
     r"|実装(?:済|完了)",
 }
@@ -43,7 +43,7 @@ _LEAD = re.compile(
     r"(?:[\W_]|x\]|(?:note|warning|important|caution|update|status|ステータス|注意?|追記)(?=\W))*+"
     r"(?:(?:this|the)(?: \w+){0,3}? (?:is|was|has been)(?: now| since)? |now |later )?"
 )
-_NEXT_STATEMENT = re.compile(r"→|-+>|=>|⇒|[.;,] |[。、|(]| [-–—] ")
+_NEXT_STATEMENT = re.compile(r"→|-+>|=>|⇒| & |[.;,] |[。、|(]| [-–—] ")
 _IN_PART = re.compile(r"\bpart(?:s|ly|ial|ially)?\b|一部|部分")
 _REPLACED_IN_JAPANESE = re.compile(
     r"(?:adr\W{0,2}\d.{0,60}?|^\W*\d+ ?)(?:により|によって|で|に)\s*"
@@ -123,10 +123,14 @@ def _line_status(line: str) -> Status | None:
         return None
     first, *later = _NEXT_STATEMENT.split(DATE.sub(" ", line).lstrip("|( "))
     status = _leading_status(first)
-    moves_on = not first.strip(" -:") or re.search(r"→|-+>|=>|⇒", line) or line.startswith("|")
+    moves_on = not first.strip(" -:") or re.search(r"→|-+>|=>|⇒| & ", line) or line.startswith("|")
     for statement in later:
         found = _leading_status(statement)
-        if found and (moves_on or (status and _note_status(statement) == "superseded")):
+        if status:
+            counts = _note_status(statement) == "superseded"
+        else:
+            counts = len(first.split()) <= 3 and not _is_sentence(statement)
+        if found and (moves_on or counts):
             status = found
     return status
 
