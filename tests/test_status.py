@@ -83,6 +83,7 @@ def test_the_places_of_a_status(top):
     "text",
     [
         "# T\n\n**Date:** 2025-01-01 | **Status:** Accepted | **Review:** 2026-01-01" + BODY,
+        "# T\n\n- Status: Accepted\n- Superseded by: nothing yet" + BODY,
         "# T\n\n- Status: Accepted\n- Superseded by: N/A" + BODY,
         "# Remove deprecated calls\n\nStatus: Accepted\n\nDeprecated calls are slow." + BODY,
         f"# T\n\nStatus: Accepted{BODY}\n## Options\n\n### Files\n\n#### Status\n\nRejected",

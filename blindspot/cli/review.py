@@ -76,8 +76,6 @@ async def _review(
             f"review it with --key {shlex.quote(other.key)} to carry the decisions over."
         )
         emit(Notice(message=message))
-    if pictures := job.plan.draft.unread.get("pictures"):
-        emit(Notice(message=f"{name}: its pictures ({pictures}) are not read."))
     if settings.repo is None and job.place and work_tree(Path(job.place)) and _can_check(settings):
         emit(Notice(message=_REPO_HINT))
     for line in (await asyncio.to_thread(recipients.of_job, job)).lines(Words("en")):

@@ -33,7 +33,8 @@ _STATUS = re.compile(
 _LABEL = re.compile(r"(?:(?:adr|rfc|decision|current|document) )?(?:status|state)|statut|état"
                     r"|ステータス|ステイタス|状態|状況")  # fmt: skip
 _SUCCESSOR_LABEL = re.compile(r"(?:super[sc]eded|replaced|obsoleted) by")
-_NOBODY = re.compile(r"\W*(?:n/?a|none|null|nil|tbd|なし)?\W*|\W*[(\[{<].*|.*(?:xxx|nnn).*")
+# A number or a link, as against "N/A" or a template's "ADR-0000".
+_NAMES_A_DECISION = re.compile(r"[1-9]|\]\((?!.*(?:xxx|nnn))|https?://|\.md\b", re.I)
 _STRUCK = re.compile(r"~~.{1,500}?~~|<(s|del|strike)>.{1,500}?</\1>|\[\.?line-through\]#.*?#", re.S)
 _BADGE = re.compile(r"!\[[^\]]{0,200}\]\(\S{0,200}?/badge/\w{1,20}-(\w{1,40})-[^)]{0,200}\)")
 _TAG = re.compile(r"</?(?:span|font|b|strong|em|mark|p|div)\b[^<>]{0,500}>|:[a-z_]{2,30}:")
@@ -66,8 +67,10 @@ def find_status(fields: list[Field], sections: list[Section]) -> Status | None:
         return retired
     stated = [_last_status(value) for label, value in fields if _LABEL.fullmatch(label)]
     status = next(filter(None, reversed(stated)), None)
-    successors = [_plain(value) for label, value in fields if _SUCCESSOR_LABEL.fullmatch(label)]
-    replaced = any(not (_NOBODY.fullmatch(name) or _IN_PART.search(name)) for name in successors)
+    successors = [value for label, value in fields if _SUCCESSOR_LABEL.fullmatch(label)]
+    replaced = any(
+        _NAMES_A_DECISION.search(s) and not _IN_PART.search(s.lower()) for s in successors
+    )
     return "superseded" if replaced and status != "rejected" else status
 
 
