@@ -10,6 +10,7 @@ from blindspot.service.documents import find_document, place_of
 from blindspot.service.scope import Scope
 from blindspot.store.database import delete_document, open_history
 from blindspot.store.erasing import damaged_files as damaged_files
+from blindspot.store.history import Found as Found
 from blindspot.store.history import HistoryError as HistoryError
 from blindspot.store.history import Summary as Summary
 from blindspot.triage.records import LogEntry
@@ -78,6 +79,11 @@ def get(review_id: str) -> Review | None:
 def search(text: str = "", limit: int = -1, offset: int = 0) -> list[Summary]:
     with open_history() as history:
         return history.search(text, limit, offset)
+
+
+def search_documents(text: str = "", limit: int = -1, offset: int = 0) -> list[Found]:
+    with open_history() as history:
+        return history.search_documents(text, limit, offset)
 
 
 def revisions(key: str) -> list[Summary]:

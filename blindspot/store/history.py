@@ -1,5 +1,6 @@
 """Documents, their revisions and their records, as queries within one transaction."""
 
+import json
 import sqlite3
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
@@ -66,6 +67,14 @@ class Summary(Frozen):
 
 
 @dataclass(frozen=True)
+class Found:
+    """A document's revisions, newest first, and the numbers of those that match a search."""
+
+    revisions: list[Summary]
+    matching: list[int]
+
+
+@dataclass(frozen=True)
 class Document:
     """`path` is where its file was last seen, and `used` when it was last reviewed."""
 
@@ -126,12 +135,27 @@ class History:
 
     def search(self, text: str = "", limit: int = -1, offset: int = 0) -> list[Summary]:
         """Newest first. Every word must stand in the draft, or in a finding of its document."""
-        words = folded(text).split()[:20]
-        findings = "(SELECT search FROM documents WHERE documents.key = revisions.key)"
-        where = " AND ".join(["1", *(f"(instr(search, ?) OR instr({findings}, ?))" for _ in words)])
-        twice = [word for word in words for _ in range(2)]
+        where, words = _matching(text)
         order = "ORDER BY position DESC LIMIT ? OFFSET ?"
-        return self._summaries(f"{where} {order}", *twice, limit, offset)
+        return self._summaries(f"{where} {order}", *words, limit, offset)
+
+    def search_documents(self, text: str, limit: int, offset: int) -> list[Found]:
+        """The documents that have a revision which `search` finds, the last reviewed first."""
+        where, words = _matching(text)
+        query = f"""SELECT key, json_group_array(revision) FROM revisions WHERE {where} GROUP BY key
+            ORDER BY (SELECT max(position) FROM revisions AS own WHERE own.key = revisions.key) DESC
+            LIMIT ? OFFSET ?"""
+        return [
+            Found(self.revisions(key)[::-1], sorted(json.loads(numbers)))
+            for key, numbers in self.db.execute(query, (*words, limit, offset)).fetchall()
+        ]
+
+    def latest_by_path(self) -> dict[str, Summary]:
+        """For each document that has a file, its latest revision that was reviewed."""
+        columns = ", ".join(f"revisions.{name}" for name in Summary.model_fields)
+        query = f"""SELECT path, max(revision), {columns} FROM revisions JOIN documents USING (key)
+            WHERE path != '' AND status != 'skipped' GROUP BY key ORDER BY used"""
+        return {row["path"]: Summary(**row) for row in self.db.execute(query)}
 
     def revisions(self, key: str) -> list[Summary]:
         return self._summaries("key = ? ORDER BY revision", key)
@@ -242,6 +266,14 @@ class History:
         if revision is None:
             return None
         return Review.of(revision, self.records(revision.key, revision.revision))
+
+
+def _matching(text: str) -> tuple[str, list[str]]:
+    """The condition that a revision holds every word of `text`, and its parameters."""
+    words = folded(text).split()[:20]
+    findings = "(SELECT search FROM documents WHERE documents.key = revisions.key)"
+    where = " AND ".join(["1", *(f"(instr(search, ?) OR instr({findings}, ?))" for _ in words)])
+    return where, [word for word in words for _ in range(2)]
 
 
 def _json(record: Record) -> str:

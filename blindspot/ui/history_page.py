@@ -1,12 +1,13 @@
-"""The History page: search, reopen, compare, delete."""
+"""The History page, with an entry for each document: search, reopen, compare, delete."""
 
 import difflib
+from typing import Literal
 
 import streamlit as st
 
 from blindspot.core.report import Finding
 from blindspot.service import stored
-from blindspot.service.stored import Summary
+from blindspot.service.stored import Found, Summary
 from blindspot.ui import workbench, workers
 from blindspot.ui.text import errors_shown, label, local_date, say, t, words
 
@@ -31,11 +32,11 @@ def _listing() -> None:
         args=[0],
     )
     page = st.session_state.get("history_page", 0)
-    found = stored.search(text, _PAGE + 1, page * _PAGE)
+    found = stored.search_documents(text, _PAGE + 1, page * _PAGE)
     if not found:
         st.info(t("Nothing matches.") if text or page else t("No reviews yet."))
-    for summary in found[:_PAGE]:
-        _row(summary)
+    for document in found[:_PAGE]:
+        _entry(document)
     if page or len(found) > _PAGE:
         with st.container(horizontal=True):
             st.button(t("Newer"), disabled=not page, on_click=_turn_to, args=[page - 1])
@@ -55,7 +56,42 @@ def _set_compared(key: str) -> None:
         st.query_params.pop("compare", None)
 
 
-def _row(summary: Summary) -> None:
+def _entry(document: Found) -> None:
+    """Shows a document by its newest revision, with a list of them all inside."""
+    newest, count = document.revisions[0], len(document.revisions)
+    with st.container(border=True, gap="xxsmall"):
+        with st.container(horizontal=True, vertical_alignment="center"):
+            with st.container(gap=None):
+                say(newest.title or newest.key, "strong")
+                say(_facts(newest), "small")
+            _buttons(newest)
+        if count > 1:
+            _revisions(document)
+
+
+def _revisions(document: Found) -> None:
+    """Lists the revisions. The list starts open if a search found only earlier ones."""
+    newest, count = document.revisions[0], len(document.revisions)
+    only_earlier = newest.revision not in document.matching
+    inside = st.expander(
+        t("{count} revisions", count=count),
+        only_earlier,
+        key=f"revisions-{newest.id}-{only_earlier}",
+        type="compact",
+        on_change="rerun",
+    )
+    if not inside.open:
+        return
+    for summary in document.revisions:
+        with inside.container(horizontal=True, vertical_alignment="center"):
+            _open_button(summary, t("Open revision {number}", number=summary.revision), "tertiary")
+            is_the_match = len(document.matching) < count and summary.revision in document.matching
+            renamed = summary.title if summary.title != newest.title else ""
+            notes = [_facts(summary), renamed, t("Matches the search") if is_the_match else ""]
+            say(" · ".join(filter(None, notes)), "small")
+
+
+def _facts(summary: Summary) -> str:
     facts = [t("Revision {number}", number=summary.revision), local_date(summary.created)]
     facts.append(label(summary.status))
     if summary.status != "skipped":
@@ -64,17 +100,17 @@ def _row(summary: Summary) -> None:
         facts.append(t("{count} accepted", count=summary.accepted))
     if summary.pinned:
         facts.append(t("Pinned"))
-    with st.container(border=True, horizontal=True, vertical_alignment="center"):
-        with st.container(gap=None):
-            say(summary.title or summary.key, "strong")
-            say(" · ".join(facts), "small")
-        _buttons(summary)
+    return " · ".join(facts)
+
+
+def _open_button(summary: Summary, name: str, kind: Literal["secondary", "tertiary"]) -> None:
+    if st.button(name, f"open-{kind}-{summary.id}", type=kind):
+        st.switch_page("app.py", query_params={"review": summary.id})
 
 
 def _buttons(summary: Summary) -> None:
     with st.container(horizontal=True, width="content"):
-        if st.button(t("Open report"), f"open-{summary.id}"):
-            st.switch_page("app.py", query_params={"review": summary.id})
+        _open_button(summary, t("Open report"), "secondary")
         st.button(t("Compare"), f"compare-{summary.id}", on_click=_set_compared, args=[summary.key])
         with st.popover(t("Delete"), key=f"ask-{summary.id}"):
             st.caption(
