@@ -15,6 +15,7 @@ from blindspot.core.messages import WITH_IDS, Message, joined, translated
 from blindspot.core.report import NodeResult
 from blindspot.core.settings import parse_settings
 from blindspot.core.words import Words
+from blindspot.draft.files import read_file
 from blindspot.examples.library import latest_of
 from blindspot.export.formats import FORMATS
 from blindspot.models.command.failures import failure
@@ -105,12 +106,15 @@ def test_every_option_has_a_name_in_the_dashboard():
     assert names == IN_DASHBOARD.keys()
 
 
-def test_messages_inside_messages(shown):
+def test_messages_inside_messages(shown, tmp_path):
     error = failure(PRESETS["claude"], 1, "Not logged in")
     assert shown(Message("The model gave no answer. {error}", error=error), "ja") == (
         "モデルから回答が得られませんでした。Claude Code にログインしていません。"
         "`claude auth login` を実行してください。メッセージ: Not logged in"
     )
+    with pytest.raises(BlindspotError) as raised:
+        read_file(tmp_path / "none.md")
+    assert "none.md を読み込めません（ファイルまたはフォルダが" in shown(raised.value, "ja")
     assert "（ディスクに空きがありません）" in shown(OSError(errno.ENOSPC, "Full"), "ja")
 
 

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Literal
 
 from blindspot.core.errors import BlindspotError
+from blindspot.core.messages import Message
 
 _SECONDS = 60
 _NOT_FROM_THE_FILE = re.compile(r"<!--.*-->|!\[\]\(picture\)|\(cid:\d+\)|\ufffd")
@@ -29,17 +30,27 @@ def as_markdown(kind: Literal["html", "word", "pdf"], data: bytes) -> str:
         )
     except subprocess.TimeoutExpired:
         raise BlindspotError(
-            f"The {name} file took over {_SECONDS} s to read; split it, or save it as text."
+            Message(
+                "The {name} file took over {seconds} s to read; split it, or save it as text.",
+                name=name,
+                seconds=_SECONDS,
+            )
         ) from None
     if b"PDFPasswordIncorrect" in done.stderr:
-        raise BlindspotError("The PDF needs a password; save a copy without one.")
+        raise BlindspotError(Message("The PDF needs a password; save a copy without one."))
     if done.returncode:
-        raise BlindspotError(f"The draft is not a readable {name} file; save it again, or as text.")
+        raise BlindspotError(
+            Message(
+                "The draft is not a readable {name} file; save it again, or as text.", name=name
+            )
+        )
     text = done.stdout.decode()
     letters = re.findall(r"[^\W\d_]", _NOT_FROM_THE_FILE.sub("", text))
     if kind == "pdf" and len(letters) < 20 + text.count("(cid:"):
         raise BlindspotError(
-            "The PDF holds no text that can be read, as is usual for a scan; "
-            "run it through OCR, or export the original again."
+            Message(
+                "The PDF holds no text that can be read, as is usual for a scan; "
+                "run it through OCR, or export the original again."
+            )
         )
     return f"{text}\n"

@@ -7,6 +7,7 @@ from collections.abc import Iterable
 from fnmatch import fnmatchcase
 from pathlib import Path, PurePath
 
+from blindspot.core.messages import Message
 from blindspot.draft.files import HTML_SUFFIXES, SUFFIXES
 
 _LOG = r"adrs?|rfcs?|keps|peps|jeps?|decisions?|decision[-_](records|log)|proposals|design[-_]docs"
@@ -33,13 +34,13 @@ _OTHER_DOCUMENTS = (
     *(".wiki", ".mediawiki", ".ipynb", ".qmd", ".rmd", ".typ", ".mhtml", ".zip"),
 )
 
-_IS_TEMPLATE = "Left out as a template; name it alone to review it."
-_IS_INDEX = "Left out as an index or a notice; name it alone to review it."
-_IS_NO_DOCUMENT = "Left out as a file for programs; name it alone to review it."
-_IS_HIDDEN = "Left out as hidden; name it to review it."
-_IS_OTHER = "Blindspot does not read this kind of file; save it as Markdown, Word or PDF."
-_IS_LINK = "A link to a folder is not followed; name that folder to review it."
-_IS_CLOSED = "This folder cannot be listed; check its permissions."
+_IS_TEMPLATE = Message("Left out as a template; name it alone to review it.")
+_IS_INDEX = Message("Left out as an index or a notice; name it alone to review it.")
+_IS_NO_DOCUMENT = Message("Left out as a file for programs; name it alone to review it.")
+_IS_HIDDEN = Message("Left out as hidden; name it to review it.")
+_IS_OTHER = Message("Blindspot does not read this kind of file; save it as Markdown, Word or PDF.")
+_IS_LINK = Message("A link to a folder is not followed; name that folder to review it.")
+_IS_CLOSED = Message("This folder cannot be listed; check its permissions.")
 
 
 def why_no_draft(path: PurePath, neighbours: int = 0) -> str | None:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from itertools import accumulate
 
 from blindspot.core.errors import BlindspotError
+from blindspot.core.messages import Message
 from blindspot.draft.model import Draft
 
 
@@ -62,13 +63,15 @@ def applied(text: str, changes: list[Change]) -> str:
         near = starts[min(change.line, len(starts)) - 1]
         places = [found.start() for found in re.finditer(whole, text)]
         if len(places) < change.copies:
-            raise BlindspotError("That passage was edited since; ask for the wording again.")
+            raise BlindspotError(
+                Message("That passage was edited since; ask for the wording again.")
+            )
         start = min(places, key=lambda at: abs(at - near)) + len(change.before)
         spans.append((start, start + len(change.old), change.new))
     limit = len(text)
     for start, end, new in sorted(spans, reverse=True):
         if end > limit:
-            raise BlindspotError("The suggested edits overlap; edit the draft yourself.")
+            raise BlindspotError(Message("The suggested edits overlap; edit the draft yourself."))
         text, limit = text[:start] + new + text[end:], start
     return text
 

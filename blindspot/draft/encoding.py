@@ -7,6 +7,7 @@ from typing import NamedTuple
 import chardet
 
 from blindspot.core.errors import BlindspotError
+from blindspot.core.messages import Message
 
 _ENCODINGS = "ascii utf-8 utf-8-sig utf-16 utf-16-le utf-16-be cp932 euc-jp cp1252".split()  # noqa: SIM905
 # Python's `utf-16` reads either byte order, but writes this machine's.
@@ -36,8 +37,10 @@ def to_text(data: bytes) -> Decoded:
         raise not_text()
     if detected == "cp1252" and _is_also_japanese(data):
         raise BlindspotError(
-            "The draft could be in a Western or a Japanese encoding, so some of its characters "
-            "might be misread; save it again as UTF-8."
+            Message(
+                "The draft could be in a Western or a Japanese encoding, so some of its "
+                "characters might be misread; save it again as UTF-8."
+            )
         )
     encoding = "utf-8" if detected in ("ascii", "utf-8-sig") else detected
     encoding = _BYTE_ORDERS.get(data[:2], encoding)
@@ -45,8 +48,12 @@ def to_text(data: bytes) -> Decoded:
         text = data.decode(encoding)
     except UnicodeDecodeError as error:
         raise BlindspotError(
-            f"The draft is damaged or mixes encodings (at byte {error.start:,} of {encoding} "
-            "text); save it again as UTF-8."
+            Message(
+                "The draft is damaged or mixes encodings (at byte {start} of {encoding} text); "
+                "save it again as UTF-8.",
+                start=f"{error.start:,}",
+                encoding=encoding,
+            )
         ) from None
     mark = "\ufeff".encode(encoding) if text.startswith("\ufeff") else b""
     return Decoded(text.removeprefix("\ufeff"), encoding, mark)
@@ -63,6 +70,8 @@ def _is_also_japanese(data: bytes) -> bool:
 
 def not_text() -> BlindspotError:
     return BlindspotError(
-        "The draft is a binary file, not text; save it as Markdown, reStructuredText, "
-        "AsciiDoc, plain text, HTML, PDF or Word (.docx)."
+        Message(
+            "The draft is a binary file, not text; save it as Markdown, reStructuredText, "
+            "AsciiDoc, plain text, HTML, PDF or Word (.docx)."
+        )
     )

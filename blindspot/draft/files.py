@@ -8,6 +8,7 @@ import zipfile
 from pathlib import Path
 
 from blindspot.core.errors import BlindspotError
+from blindspot.core.messages import Message, system_cause
 from blindspot.core.text import shorten
 from blindspot.draft.converting import as_markdown
 from blindspot.draft.encoding import not_text, to_text
@@ -35,22 +36,30 @@ _LFS_POINTER = re.compile(rb"version https://(?:git-lfs|hawser)\.github\.com/spe
 
 def too_large(size: int) -> BlindspotError:
     return BlindspotError(
-        f"The draft is over the limit of 1 MB of text ({size:,} bytes or more); "
-        "split it and review one decision at a time."
+        Message(
+            "The draft is over the limit of 1 MB of text ({size} bytes or more); "
+            "split it and review one decision at a time.",
+            size=f"{size:,}",
+        )
     )
 
 
 def read_file(path: Path) -> str:
     """The text of a draft's file."""
     if os.path.isdir(path):  # noqa: PTH112 (Path.is_dir raises on a name that is too long)
-        raise BlindspotError(f"{shorten(str(path), 200)} is a folder; name one draft in it.")
+        raise BlindspotError(
+            Message("{path} is a folder; name one draft in it.", path=shorten(str(path), 200))
+        )
     try:
         with path.open("rb") as file:
             return decode(file.read(MAX_FILE_BYTES + 1))
     except OSError as error:
         raise BlindspotError(
-            f"{shorten(str(path), 200)} cannot be read ({error.strerror}); "
-            "check the path and its permissions."
+            Message(
+                "{path} cannot be read ({cause}); check the path and its permissions.",
+                path=shorten(str(path), 200),
+                cause=system_cause(error),
+            )
         ) from None
 
 
@@ -62,11 +71,15 @@ def is_lfs_pointer(data: bytes) -> bool:
 def decode(data: bytes) -> str:
     """The text of a file of any kind that is read. Word and PDF become Markdown."""
     if len(data) > MAX_FILE_BYTES:
-        raise BlindspotError("The file is over 100 MB; save it with fewer or smaller pictures.")
+        raise BlindspotError(
+            Message("The file is over 100 MB; save it with fewer or smaller pictures.")
+        )
     if is_lfs_pointer(data):
         raise BlindspotError(
-            "The file is a Git LFS pointer, not the document itself; fetch the document with "
-            "git lfs pull, and review that file."
+            Message(
+                "The file is a Git LFS pointer, not the document itself; "
+                "fetch the document with git lfs pull, and review that file."
+            )
         )
     if data.startswith(b"PK\x03\x04"):
         return _word_text(data)
@@ -85,8 +98,10 @@ def _word_text(data: bytes) -> str:
     names = [part.filename for part in parts]
     if names and not any(name.startswith("word/") for name in names):
         raise BlindspotError(
-            "The draft is an archive, not a Word file; unpack it and give the document inside, "
-            "or save that as .docx."
+            Message(
+                "The draft is an archive, not a Word file; "
+                "unpack it and give the document inside, or save that as .docx."
+            )
         )
     markup = sum(part.file_size for part in parts if part.filename.endswith((".xml", ".rels")))
     if markup > MAX_MARKUP_BYTES:

@@ -82,7 +82,8 @@ def _end(section: Section, passages: list[Passage], lines: list[str]) -> int:
 
 def _new_section(draft: Draft, lines: list[str]) -> tuple[int, list[str]]:
     """The line to follow, above any references or copyright, and a heading like the others."""
-    name = Words(draft.language)("Risks")
+    t = Words(draft.language)
+    name = t("Risks")
     own = [s for s in draft.sections if s.level and s.role != "title"]
     like = min(own, key=lambda section: section.level, default=None)
     end = len(draft.text.rstrip("\n").split("\n"))

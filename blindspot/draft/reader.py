@@ -9,6 +9,7 @@ from dataclasses import replace
 from pathlib import PurePosixPath
 
 from blindspot.core.errors import BlindspotError
+from blindspot.core.messages import Message
 from blindspot.core.text import encodable, language_of, one_line, printable, sentences
 from blindspot.draft.blocks import Block
 from blindspot.draft.encoding import not_text
@@ -119,11 +120,15 @@ def _normalise(text: str) -> str:
     if "\0" in text.rstrip("\0") or len(text) - len(clean) > 8 + len(text) / 20:
         raise not_text()
     if not clean.strip():
-        raise BlindspotError("The draft is empty; give it a title, a context and the decision.")
+        raise BlindspotError(
+            Message("The draft is empty; give it a title, a context and the decision.")
+        )
     if _DIFF.match(clean):
         raise BlindspotError(
-            "The draft is a diff, not a document; give the file itself, or review a pull "
-            "request's drafts with blindspot pr."
+            Message(
+                "The draft is a diff, not a document; "
+                "give the file itself, or review a pull request's drafts with blindspot pr."
+            )
         )
     return unicodedata.normalize("NFC", clean).replace("\xa0", " ")
 

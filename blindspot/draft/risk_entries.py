@@ -10,6 +10,7 @@ from datetime import date
 from itertools import pairwise
 
 from blindspot.core.errors import BlindspotError
+from blindspot.core.messages import Message
 from blindspot.core.report import SEVERITIES, Acceptance, Finding, Severity
 from blindspot.core.text import digest, folded, one_line, sentences
 from blindspot.core.words import Words
@@ -158,8 +159,10 @@ def with_entry(draft: Draft, finding: Finding, old: RiskEntry | None = None) -> 
         text = with_item(draft, entry, known[-1].passage if known else None)
     if not any(name_of(one.title) in names for one in read_entries(read_draft(text, draft.name))):
         raise BlindspotError(
-            "The risk cannot be written into the draft; close any code block or comment that is "
-            "left open in it."
+            Message(
+                "The risk cannot be written into the draft; "
+                "close any code block or comment that is left open in it."
+            )
         )
     return text
 

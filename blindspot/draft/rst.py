@@ -9,6 +9,7 @@ from docutils import frontend, nodes, utils
 from docutils.parsers.rst import Parser, states
 
 from blindspot.core.errors import BlindspotError
+from blindspot.core.messages import Message
 from blindspot.draft.blocks import Block, text_between
 
 _SETTINGS = {
@@ -48,7 +49,9 @@ def _tree(lines: list[str]) -> nodes.document:
     try:
         Parser(inliner=inliner).parse(text, tree)
     except RecursionError:
-        raise BlindspotError("The draft's headings nest too deeply; flatten them.") from None
+        raise BlindspotError(
+            Message("The draft's headings nest too deeply; flatten them.")
+        ) from None
     return tree
 
 

@@ -8,6 +8,7 @@ from difflib import SequenceMatcher
 from pathlib import Path
 
 from blindspot.core.errors import BlindspotError, StaleError
+from blindspot.core.messages import Message, system_cause
 from blindspot.core.text import digest
 from blindspot.draft.encoding import to_text
 from blindspot.draft.files import TEXT_SUFFIXES, decode
@@ -29,18 +30,27 @@ def save_in_place(path: Path, opened: str, text: str) -> None:
             return
         if digest(there) != opened:
             raise StaleError(
-                f"{path.name} has changed on disk since it was opened, so it was left as it is. "
-                "Download your text, or load the file and edit that."
+                Message(
+                    "{path} has changed on disk since it was opened, so it was left as it is. "
+                    "Download your text, or load the file and edit that.",
+                    path=path.name,
+                )
             )
         if not os.access(path, os.W_OK):
-            raise BlindspotError(f"{path.name} is read-only; download the draft instead.")
+            raise BlindspotError(
+                Message("{path} is read-only; download the draft instead.", path=path.name)
+            )
         partial.write_bytes(_encoded_like(data, there, text))
         shutil.copymode(path, partial)
         partial.replace(path)
     except OSError as error:
         partial.unlink(missing_ok=True)
         raise BlindspotError(
-            f"{path.name} cannot be saved ({error.strerror}); download the draft instead."
+            Message(
+                "{path} cannot be saved ({cause}); download the draft instead.",
+                path=path.name,
+                cause=system_cause(error),
+            )
         ) from None
 
 
@@ -64,7 +74,11 @@ def _encoded_like(data: bytes, old: str, new: str) -> bytes:
         ]
     except UnicodeEncodeError as error:
         raise BlindspotError(
-            f"The file is in {encoding}, which has no “{error.object[error.start]}”; replace that "
-            "character, or download the draft."
+            Message(
+                "The file is in {encoding}, which has no “{character}”; "
+                "replace that character, or download the draft.",
+                encoding=encoding,
+                character=error.object[error.start],
+            )
         ) from None
     return mark + b"".join(line + end.encode(encoding) for line, end in lines[:-1]) + lines[-1][0]

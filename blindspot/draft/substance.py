@@ -3,6 +3,7 @@
 import re
 
 from blindspot.core.errors import BlindspotError
+from blindspot.core.messages import Message
 from blindspot.core.text import one_line, words
 from blindspot.draft.headings import without_links
 from blindspot.draft.model import Draft, Passage
@@ -34,13 +35,19 @@ def require_substance(draft: Draft) -> None:
     unnamed = _PLACEHOLDER_TITLE.search(draft.title or "") or "(fill me in" in draft.text[:200]
     if template or (no_context and unnamed):
         raise BlindspotError(
-            "The draft is too thin to review: it is an unfilled template; "
-            "write the context and the decision in place of its placeholders."
+            Message(
+                "The draft is too thin to review: it is an unfilled template; "
+                "write the context and the decision in place of its placeholders."
+            )
         )
     if len(own) < _MIN_WORDS:
         raise BlindspotError(
-            f"The draft is too thin to review ({len(own)} words of substance, and {_MIN_WORDS} "
-            "are needed); add the context, the decision and the options considered."
+            Message(
+                "The draft is too thin to review ({count} words of substance, and {min_words} are "
+                "needed); add the context, the decision and the options considered.",
+                count=len(own),
+                min_words=_MIN_WORDS,
+            )
         )
 
 
