@@ -15,11 +15,14 @@ import sys
 from collections.abc import Sequence
 from contextlib import suppress
 from datetime import date
+from pathlib import Path
 
 from blindspot.core import log
 from blindspot.core.errors import BlindspotError
 from blindspot.core.text import one_line
 from blindspot.export.formats import FORMATS
+
+_LOG_HELP = "the folder of decisions; default: .adr-dir and the usual folders"
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -105,6 +108,27 @@ def _parser() -> argparse.ArgumentParser:
     decide.add_argument("--look-again", metavar="YYYY-MM-DD", type=date.fromisoformat)
     decide.add_argument("--warning-sign", metavar="TEXT", help="how it would first show")
 
+    check = command(
+        "check", "check a change against the decisions that stand; sends it to the model"
+    )
+    check.add_argument(
+        "span",
+        nargs="?",
+        default="",
+        metavar="BASE[..HEAD]",
+        help="default: the work tree, against its merge base with the default branch",
+    )
+    check.add_argument("--format", choices=["markdown", "json", "sarif"], default="markdown")
+    _add_log_option(check)
+
+    audit = command("audit", "say which decisions are still true; sends code to the model")
+    audit.add_argument("folder", nargs="?", type=Path, metavar="FOLDER", help=_LOG_HELP)
+    audit.add_argument("--format", choices=["markdown", "json", "html"], default="markdown")
+    _add_log_option(audit)
+    for of_log in (check, audit):
+        _add_call_options(of_log)
+        _add_asking_options(of_log)
+
     risks = command("risks", "list accepted risks across decisions, what is due first")
     risks.add_argument(
         "folder", nargs="?", metavar="FOLDER", help="default: the history, and this repository"
@@ -124,6 +148,12 @@ def _parser() -> argparse.ArgumentParser:
     pr.add_argument("--comment", action="store_true", help="start the report in a comment")
     pr.add_argument("--dry-run", action="store_true", help="print the report and change nothing")
     pr.add_argument("--glob", metavar="PATTERN", help="default: the usual ADR and RFC folders")
+    pr.add_argument(
+        "--check",
+        action="store_true",
+        help="also check the change against the decisions that stand; sends code to the model",
+    )
+    _add_log_option(pr)
     _add_review_options(pr)
 
     importing = command("import", "take a pull request's report and triage in; no model is called")
@@ -163,20 +193,34 @@ def _parser() -> argparse.ArgumentParser:
     return parser
 
 
-def _add_model_options(parser: argparse.ArgumentParser) -> None:
+def _add_log_option(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--log", type=Path, metavar="FOLDER", help=_LOG_HELP)
+
+
+def _add_call_options(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("--model", metavar="NAME", help="the model to ask")
-    add("--seed", type=int, metavar="N", help="decides which three perspectives are drawn")
-    add("--timeout", type=float, metavar="SECONDS", help="the deadline of each node")
-    add("--adjacent", action=argparse.BooleanOptionalAction, help="also look for precedents")
+    add("--timeout", type=float, metavar="SECONDS", help="the deadline of each call")
     add("--verbose", action="store_true", help="log every event to stderr, as JSON lines")
+
+
+def _add_asking_options(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("--fresh", action="store_true", default=None, help="ask again, ignoring the cache")
+    add("--reasoning-effort", metavar="LEVEL", help="how hard a model thinks, such as low or high")
+
+
+def _add_model_options(parser: argparse.ArgumentParser) -> None:
+    _add_call_options(parser)
+    add = parser.add_argument
+    add("--seed", type=int, metavar="N", help="decides which three perspectives are drawn")
+    add("--adjacent", action=argparse.BooleanOptionalAction, help="also look for precedents")
 
 
 def _add_review_options(parser: argparse.ArgumentParser) -> None:
     _add_model_options(parser)
+    _add_asking_options(parser)
     add = parser.add_argument
-    add("--fresh", action="store_true", default=None, help="ask again, ignoring the cache")
-    add("--reasoning-effort", metavar="LEVEL", help="how hard a model thinks, such as low or high")
     add("--precedents", metavar="FOLDER", help="your own past decisions and post-mortems")
     add(
         "--repo",

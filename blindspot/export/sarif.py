@@ -7,6 +7,7 @@ from pathlib import PurePath
 from typing import Any
 from urllib.parse import quote
 
+from blindspot.core.check import Breach, CheckReport
 from blindspot.core.messages import translated
 from blindspot.core.report import Finding, Report, is_closed, is_open, is_serious, wording_of
 from blindspot.core.text import encodable
@@ -28,7 +29,6 @@ def to_sarif(reports: list[tuple[str, Report]]) -> str:
     ]
     reviewed = all(report.status != "skipped" for _, report in reports)
     run = {
-        "tool": {"driver": {"name": "Blindspot", "version": version("blindspot"), "rules": rules}},
         "invocations": [{"executionSuccessful": reviewed, "toolExecutionNotifications": notes}],
         # GitHub ignores `suppressions`, and closes an alert only when its result is gone.
         "results": [
@@ -44,7 +44,61 @@ def to_sarif(reports: list[tuple[str, Report]]) -> str:
             ]
         },
     }
-    log = {"$schema": _SCHEMA, "version": "2.1.0", "runs": [run]}
+    return _log(rules, run)
+
+
+def check_to_sarif(report: CheckReport) -> str:
+    """Each breached decision is a rule."""
+    t = Words(report.language)
+    titles = {breach.decision: breach.title for breach in report.breaches}
+    rules = [{"id": path, "shortDescription": _message(title)} for path, title in titles.items()]
+    notes: list[dict[str, Any]] = [
+        {"level": "warning", "message": _message(t(note))}
+        for note in [*report.errors, *report.warnings]
+    ]
+    notes += [
+        {
+            "level": "warning" if one.is_gap else "note",
+            "message": _message(f"{t('Not checked')}: {t(one.why)}"),
+            "locations": [_location(one.path, 1)],
+        }
+        for one in report.not_checked
+    ]
+    checked = report.status != "skipped"
+    run = {
+        # Its own category, or an upload would close the alerts of a review.
+        "automationDetails": {"id": "blindspot-check/"},
+        "invocations": [{"executionSuccessful": checked, "toolExecutionNotifications": notes}],
+        "results": [_breach(breach, t) for breach in report.breaches],
+        "properties": report.model_dump(include={"status", "decisions", "amended"}),
+    }
+    return _log(rules, run)
+
+
+def _breach(breach: Breach, t: Words) -> dict[str, Any]:
+    change, commitment = breach.change, breach.commitment
+    does = t("The change adds") if change.side == "added" else t("The change removes")
+    parts = [
+        breach.why,
+        f"{t('The decision says')}: {commitment.quote}",
+        f"{does}: {change.quote}",
+        breach.suggested_action,
+    ]
+    decided_at = _location(breach.decision, commitment.line)
+    return {
+        "ruleId": breach.decision,
+        "level": "warning",
+        "message": _message("\n".join(parts)),
+        "locations": [_location(change.path, change.line)],
+        "relatedLocations": [{"id": 1, "message": _message(commitment.quote), **decided_at}],
+        "partialFingerprints": {"primaryLocationLineHash": f"{breach.id}:1"},
+        "properties": {"side": change.side},
+    }
+
+
+def _log(rules: list[dict[str, Any]], run: dict[str, Any]) -> str:
+    tool = {"driver": {"name": "Blindspot", "version": version("blindspot"), "rules": rules}}
+    log = {"$schema": _SCHEMA, "version": "2.1.0", "runs": [{"tool": tool, **run}]}
     return json.dumps(log, ensure_ascii=False, indent=2) + "\n"
 
 

@@ -15,6 +15,7 @@ from blindspot.core.text import digest
 from blindspot.core.words import Words
 from blindspot.evidence.web import query_for
 from blindspot.models.protocol import Model, Profile
+from blindspot.pipeline.log.plan import LogPlan
 from blindspot.pipeline.plan import REPOSITORY_SKIPPED, Plan, check_settings, skips_repository
 from blindspot.service.advice import settings_for_advice
 from blindspot.service.reviews import Job
@@ -57,7 +58,8 @@ class Recipient:
 class Recipients:
     """`search` names a search engine, which gets `query`.
 
-    `repository_skipped` means that a repository was asked for, but will not be read.
+    `repository_skipped` means that a repository was asked for, but will not be read. `work`
+    says what the models are asked to do; only in a review do they get a draft.
     """
 
     models: tuple[Recipient, ...]
@@ -66,6 +68,7 @@ class Recipients:
     search: str = ""
     query: str = ""
     repository_skipped: bool = False
+    work: Literal["review", "check", "audit"] = "review"
 
     @property
     def mark(self) -> str:
@@ -83,6 +86,8 @@ class Recipients:
     def about(self, one: Recipient, t: Words) -> str:
         """Where this model is, and what it gets."""
         model = one.model
+        if self.work != "review":
+            return self._about_log(model, t)
         if not model.host:
             place = t("It reads the draft on this machine.")
         elif model.on_this_machine:
@@ -97,6 +102,20 @@ class Recipients:
             "cited_records": t("It also gets findings that may cite your own records."),
         }
         return " ".join([place, *(further[material] for material in one.gets)])
+
+    def _about_log(self, model: Profile, t: Words) -> str:
+        host = model.host or model.name
+        if model.on_this_machine:
+            place = t("The standing decisions go to {host}, on this machine.", host=host)
+        else:
+            place = t("The standing decisions are sent to {host}.", host=host)
+        if self.work == "audit":
+            return f"{place} {t('It also gets code from {folder}.', folder=self.repository)}"
+        code = t(
+            "It also gets the change, and the code that it looks up in {folder}.",
+            folder=self.repository,
+        )
+        return f"{place} {code}"
 
     def closing(self, t: Words) -> list[str]:
         """The lines that follow those about the models."""
@@ -129,6 +148,12 @@ def of_plan(plan: Plan, earlier: Review | None = None) -> Recipients:
     """`earlier` is the review whose findings this one carries over."""
     found = _of_review(plan.models, plan.settings, earlier)
     return replace(found, query=query_for(plan.draft)) if found.search else found
+
+
+def of_log(plan: LogPlan, repository: str, work: Literal["check", "audit"]) -> Recipients:
+    """For a check or an audit of the log in `repository`."""
+    model = Recipient(plan.model, ("fact_checker",), ("code",))
+    return Recipients((model,), repository=repository, work=work)
 
 
 def of_settings(settings: Settings, earlier: DocumentState | None = None) -> Recipients:

@@ -28,6 +28,7 @@ _LOCALE = "C.UTF-8"
 _INERT = ("-c", "core.fsmonitor=", "-c", f"core.hooksPath={os.devnull}", "--no-pager")
 # Older versions ignore GIT_CONFIG_GLOBAL, and would read the user's settings.
 _LEAST_VERSION = (2, 32)
+_SHA256 = b"[core]\nrepositoryformatversion = 1\n[extensions]\nobjectformat = sha256\n"
 
 
 class GitError(BlindspotError):
@@ -145,6 +146,17 @@ class Scratch:
         )
 
 
+def borrowing(store: Path, home: Path, folder: Path, commit: str) -> Scratch:
+    """A scratch repository with the objects of the git folder `store`, which holds `commit`."""
+    scratch = Scratch(home, folder)
+    found = run_git(store.parent, f"--git-dir={store}", "rev-parse", "--git-path", "objects")
+    (home / "objects/info").mkdir()
+    (home / "objects/info/alternates").write_bytes(found)
+    if len(commit) == 64:
+        (home / "config").write_bytes(_SHA256)
+    return scratch
+
+
 def unpack_commit(clone: Path, commit: str, target: Path, whole: bool) -> bool:
     """Write a commit's files, with no history, and links as plain files. False if it is not there.
 
@@ -179,11 +191,8 @@ def _at_commit(clone: Path, commit: str, target: Path) -> Iterator[Scratch | Non
         yield None
         return
     with tempfile.TemporaryDirectory() as home:
-        scratch = Scratch(Path(home), target)
         try:
-            found = run_git(clone, f"--git-dir={store}", "rev-parse", "--git-path", "objects")
-            (scratch.home / "objects/info").mkdir()
-            (scratch.home / "objects/info/alternates").write_bytes(found)
+            scratch = borrowing(store, Path(home), target, commit)
             scratch.git("read-tree", commit)
         except GitError:
             yield None

@@ -1,0 +1,72 @@
+"""What the check and the audit share: opening a log, and a run of calls about it.
+
+`plan_log` settles the model, and `recipients.of_log` gives the notice.
+"""
+
+import os
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from blindspot.core.errors import BlindspotError
+from blindspot.core.events import Channel, Emit
+from blindspot.core.messages import Message
+from blindspot.core.paths import work_tree
+from blindspot.evidence.decision_log import DecisionLog, find_log, read_log
+from blindspot.evidence.decision_log import NoLog as NoLog
+from blindspot.evidence.repository.diff import on_disk
+from blindspot.evidence.repository.files import Checkout, checkout_at, list_files
+from blindspot.pipeline.log.plan import LogPlan as LogPlan
+from blindspot.pipeline.log.plan import SmallModel as SmallModel
+from blindspot.pipeline.log.plan import plan_log as plan_log
+from blindspot.pipeline.run import ModelRun
+from blindspot.store.cache import DiskCache
+
+
+@dataclass(frozen=True)
+class OpenLog:
+    """A log as it is on disk, with the whole repository that it lies in."""
+
+    checkout: Checkout
+    log: DecisionLog
+
+
+def open_log(folder: Path | None = None, start: Path = Path()) -> OpenLog:
+    """Opens the log in `folder`, or else that of the repository around `start`.
+
+    It needs no model. Raises NoLog if there is no decision.
+    """
+    start = Path(os.path.realpath(start))
+    if folder is None:
+        root, named = work_tree(start) or start, None
+    else:
+        inside = Path(os.path.realpath(start / folder))
+        if not os.path.isdir(inside):  # noqa: PTH112 (Path's own raises on a long name)
+            raise BlindspotError(
+                Message(
+                    "{folder} is not a folder; name the one that holds your decisions.",
+                    folder=folder,
+                )
+            )
+        root = work_tree(inside) or (start if inside.is_relative_to(start) else inside)
+        named = inside.relative_to(root).as_posix()
+    checkout, read = checkout_at(root), on_disk(root)
+    with tempfile.TemporaryDirectory() as scratch:
+        listing = list_files(checkout, Path(scratch))
+    place = find_log(listing.files, read, named)
+    log = read_log(listing.files, read, place)
+    absent = {path: "absent" for path in listing.gaps if place.holds(path)}
+    return OpenLog(checkout, replace(log, unread=log.unread | absent))
+
+
+@contextmanager
+def running_log(plan: LogPlan, emit: Emit) -> Iterator[tuple[ModelRun, list[str]]]:
+    """A run with the cache, and the list in which its warnings collect.
+
+    Its cache entries belong to no document, so deleting any document erases them.
+    """
+    channel = Channel(emit)
+    with DiskCache(channel) as cache:
+        yield ModelRun(plan, cache, channel), channel.warnings
