@@ -1,4 +1,6 @@
 """Private. Bytes or text in, a Draft with sections and numbered passages out.
 
-It may import core.
+Reading starts in files.py, which turns bytes into text, and goes on in reader.py. The package also
+finds the drafts in a folder (discovery.py), finds quotations in one (anchors.py), and changes one
+(edits.py, risk_entries.py and saving.py). It may import core.
 """

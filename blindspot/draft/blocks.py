@@ -11,7 +11,7 @@ class Block:
     """A heading, paragraph, list item, table or listing, in the source's own words.
 
     `first` and `last` are its lines, counted from 1. `level` is a heading's level or a list
-    item's depth. A line that no block covers, such as a comment, is counted as unread.
+    item's depth. A line with a word that is in no block's `text` is counted as unread.
     """
 
     kind: Kind | Literal["heading", "table"]

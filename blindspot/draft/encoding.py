@@ -1,4 +1,4 @@
-"""The one place where bytes become text."""
+"""Telling a text file's encoding, and decoding it."""
 
 import codecs
 import re

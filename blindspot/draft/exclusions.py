@@ -10,9 +10,11 @@ from blindspot.draft.front_matter import front_matter
 REPORT_START = "<!-- blindspot:start -->"
 REPORT_END = "<!-- blindspot:end -->"
 
-# A report whose markers were lost on the way still has its heading and its closing sentence.
+# How a report is recognised when its markers were lost on the way.
 _REPORT_HEADING = re.compile(r"[#=* ]*blind-spot report[* ]*", re.I)
 _REPORT_CLOSING = re.compile(r"not a gate\. A person decides\.|決めるのは人です")
+_FINDING = re.compile(r"- \[[ x]\] (?:.* · |~~)\*\*\d+\. |(?:- |- \[ \] )?\*\*\d+\. .*<(?:br|sub)>")
+_OTHER_HEADING = re.compile(r"#{1,3} (?!(?:Draft|File|草案|ファイル): )")
 _FENCE = r"^ {0,3}(`{3,}+(?![^\n]*`)|~{3,}+)"
 _HIDES_OR_OPENS_COMMENT = re.compile(rf"{_FENCE}|`[^`\n]{{1,200}}`|(^[ \t]*)?<!--", re.M)
 
@@ -41,7 +43,7 @@ def outside_fences(lines: list[str]) -> list[int]:
 
 
 def report_spans(lines: list[str]) -> list[tuple[int, int]]:
-    """The first and last line of each Blind-spot Report."""
+    """The first and last line, from 0, of each Blind-spot Report that has both its markers."""
     spans, start = [], None
     for at in outside_fences(lines):
         if lines[at].rstrip() == REPORT_START:
@@ -53,14 +55,25 @@ def report_spans(lines: list[str]) -> list[tuple[int, int]]:
 
 
 def _unmarked_report_spans(lines: list[str]) -> list[tuple[int, int]]:
-    spans, start = [], None
+    """The first and last line, from 0, of each report that has lost its markers.
+
+    It runs from its heading to its closing sentence or, without that, to its last finding or
+    folded part. A section that has only the heading of a report is the author's own.
+    """
+    ends: dict[int, int] = {}
+    start = None
     for at in outside_fences(lines):
-        if _REPORT_HEADING.fullmatch(lines[at]):
+        line = lines[at]
+        if _REPORT_HEADING.fullmatch(line):
             start = at
-        elif start is not None and _REPORT_CLOSING.search(lines[at]):
-            spans.append((start, at))
+        elif start is None or _OTHER_HEADING.match(line):
             start = None
-    return spans
+        elif _REPORT_CLOSING.search(line):
+            ends[start] = at
+            start = None
+        elif _FINDING.match(line) or (start in ends and line.strip() == "</details>"):
+            ends[start] = at
+    return list(ends.items())
 
 
 def _without_comments(text: str) -> str:

@@ -69,7 +69,11 @@ def is_lfs_pointer(data: bytes) -> bool:
 
 
 def decode(data: bytes) -> str:
-    """The text of a file of any kind that is read. Word and PDF become Markdown."""
+    """A file's text, told by its bytes and not by its name.
+
+    Word, PDF and Confluence's export become Markdown. HTML stays as it is: `read_draft` converts
+    it, since it may also be pasted.
+    """
     if len(data) > MAX_FILE_BYTES:
         raise BlindspotError(
             Message("The file is over 100 MB; save it with fewer or smaller pictures.")
@@ -119,6 +123,7 @@ def _packed_page(data: bytes) -> str:
 
 
 def from_html(html: str) -> str:
+    """A web page as Markdown."""
     data = without_data(html).encode("utf-8", "replace")
     if len(data) > MAX_MARKUP_BYTES:
         raise too_large(len(data))

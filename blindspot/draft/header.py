@@ -39,8 +39,17 @@ _DATE_LABEL = re.compile(r"(?:decision )?date|decided(?: on)?|日付|決定日|�
 _OTHER_DATE_LABEL = re.compile(r".*\bdate\b.*|created|(?:last )?updated|status|ステータス|.{1,4}日")
 _TABLE_RULE = re.compile(r"[\s|:+=-]*")
 # Between several fields on one line, as in `Status: Accepted | Date: 2026-01-01`.
-_NEXT_FIELD = re.compile(r" [|·•/] (?=\**[^\W\d][\w ]{0,20}\**[:：])")
-_LABEL = re.compile(r"([^:：]{1,60})[:：]\**\s*(\S.*)")
+_NEXT_FIELD = re.compile(r"(?: [|·•/]|[,;]) (?=\**[^\W\d][\w ]{0,20}\**[:：])")
+_LABEL_AND_VALUE = re.compile(r"([^:：]{1,60})[:：]\**\s*(\S.*)")
+_HTML_CELL_EDGE = re.compile(r"</t[hd]>\s*<t[hd]\b[^<>]{0,500}>")
+_HTML_TAG = re.compile(r"</?(?:table|thead|tbody|t[rhd]|b|strong|i|em|code|p)\b[^<>]{0,500}>")
+# A usual label that is set off in another way than by a colon on its value's line: by emphasis,
+# a dash, brackets, the columns of a plain table, or a line of its own.
+_LOOSE_LABEL = re.compile(
+    r"^[-*>【 ]{0,9}(status|date|ステータス|日付)"
+    r"(?:[*:：】 ]{0,9}\n(?::? *+)(?!.*[:：])|\*\* | [-–—=] |】| {2,}+)(?![:：| ])",
+    re.I | re.M,
+)
 
 # A label in lower case, without its markup, and what stands beside or under it.
 Field = tuple[str, str]
@@ -50,16 +59,20 @@ def labelled(line: str) -> tuple[str, str] | None:
     """A line such as `Status: accepted`, split into its label and value."""
     if len(cells := line.strip().split("|")) == 4 and not cells[0] and cells[1].strip(" -:"):
         line = f"{cells[1].strip(' *')}: {cells[2].strip(' *')}"  # A row of a table of properties.
-    found = _LABEL.match(line.strip().lstrip("-*: "))
+    found = _LABEL_AND_VALUE.match(line.strip().lstrip("-*: "))
     return (found[1], found[2].strip()) if found else None
 
 
-def _header_fields(sections: list[Section]) -> Iterator[tuple[str, str]]:
-    """`Label: value` lines above and just under the title."""
+def _labelled_lines(sections: list[Section]) -> Iterator[tuple[str, str]]:
+    """`Label: value` lines above and just under the title. Only these can give a title."""
     for section in sections[:2]:
         if section.role == "title" or not section.level:
             for passage in section.passages[:20]:
                 yield from filter(None, map(labelled, passage.text.split("\n")))
+
+
+def _fields_above_headings(sections: list[Section]) -> list[tuple[str, str]]:
+    return list(_labelled_lines([section for section in sections[:1] if not section.level]))
 
 
 def is_nameless(heading: str) -> bool:
@@ -69,14 +82,14 @@ def is_nameless(heading: str) -> bool:
 
 def starts_with_fields(sections: list[Section]) -> bool:
     """Whether several `Label: value` lines stand above all headings, as in a PEP."""
-    return len(list(_header_fields([s for s in sections[:1] if not s.level]))) > 1
+    return len(_fields_above_headings(sections)) > 1
 
 
-def stated_title(fields: dict[str, str], sections: list[Section]) -> str:
+def stated_title(front_fields: dict[str, str], sections: list[Section]) -> str:
     """The title that is given in the front matter, or in a field above all headings."""
-    above = _header_fields([section for section in sections[:1] if not section.level])
+    above = _fields_above_headings(sections)
     own = (value for label, value in above if role_of(label, exact=True) == "title")
-    return fields.get("title") or next(own, "")
+    return front_fields.get("title") or next(own, "")
 
 
 def title_from_name(name: str) -> str | None:
@@ -88,14 +101,14 @@ def title_from_name(name: str) -> str | None:
     return None if not words or _NO_NAME.fullmatch(words) else words[0].upper() + words[1:300]
 
 
-def find_title(fields: dict[str, str], sections: list[Section]) -> str | None:
+def find_title(front_fields: dict[str, str], sections: list[Section]) -> str | None:
     """The title in the front matter, the top heading, a field or the first line, in that order."""
-    names = [fields.get("title", "")]
+    names = [front_fields.get("title", "")]
     for section in sections:
         if section.role == "title":
             named = role_of(section.heading, exact=True) and section.passages
             names.append(section.passages[0].text if named else section.heading)
-    for label, value in _header_fields(sections):
+    for label, value in _labelled_lines(sections):
         # A feature name may be a remark or a list instead, such as `(none for now)`.
         is_remark = "feature" in label.lower() and not re.fullmatch(r"[\w `.-]+", as_shown(value))
         if role_of(label, exact=True) == "title" and not is_remark:
@@ -117,9 +130,9 @@ def opening_sections(sections: list[Section]) -> list[Section]:
     return [section for section in sections[:3] if section.role == "title" or not section.level]
 
 
-def all_fields(front_matter: dict[str, str], sections: list[Section]) -> list[Field]:
+def all_fields(front_fields: dict[str, str], sections: list[Section]) -> list[Field]:
     """Every labelled value about the draft itself, in the order in which they are written."""
-    fields = list(front_matter.items())
+    fields = list(front_fields.items())
     opening = opening_sections(sections)
     top_level = min((s.level for s in sections if s not in opening), default=0)
     for at, section in enumerate(sections):
@@ -140,6 +153,7 @@ def _plain_label(label: str) -> str:
 
 def _fields_in(text: str) -> Iterator[Field]:
     """`Label: value` lines, and the cells of a table with the labels above or beside them."""
+    text = _LOOSE_LABEL.sub(r"\1: ", _without_html(text))
     lines = [line for line in text.split("\n") if not _TABLE_RULE.fullmatch(line)]
     rows = [line.strip().strip("|").split("|") for line in lines if "|" in line]
     if len(rows) == 2 and len(rows[0]) == len(rows[1]):
@@ -150,6 +164,13 @@ def _fields_in(text: str) -> Iterator[Field]:
     for line in lines:
         parts = [line] if line.startswith("|") else _NEXT_FIELD.split(line)
         yield from filter(None, map(labelled, parts))
+
+
+def _without_html(text: str) -> str:
+    """The text with HTML's tables and line breaks written as in Markdown, and without emphasis."""
+    if not text.startswith("|"):  # In a Markdown table, a line break does not end the row.
+        text = re.sub(r"<br ?/?>|</tr>", "\n", text)
+    return _HTML_TAG.sub("", _HTML_CELL_EDGE.sub(" | ", text))
 
 
 def find_date(fields: list[Field], name: str) -> date | None:

@@ -68,10 +68,10 @@ def read_draft(text: str, path: str = "") -> Draft:
     markup = MARKUPS.get(suffix) or markup_of(lines)
     blocks = parse(lines, markup)
     unread = unread_lines(text.split("\n"), blocks)
-    fields, found = front.fields, _sections(blocks)
-    sections = _assign_roles(found, stated_title(fields, found))
+    sections = _sections(blocks)
+    sections = _assign_roles(sections, stated_title(front.fields, sections))
     passages = [passage for section in sections for passage in section.passages]
-    header = all_fields(fields, sections)
+    fields = all_fields(front.fields, sections)
     options = find_options(sections)
     prose = " ".join(passage.text for passage in passages if passage.kind != "code")
     return Draft(
@@ -80,10 +80,10 @@ def read_draft(text: str, path: str = "") -> Draft:
         unread=count_unread(text, front, blocks, unread),
         unread_lines=unread,
         markup=markup,
-        title=find_title(fields, sections) or title_from_name(name),
-        status=find_status(header, sections),
-        date=find_date(header, name),
-        number=find_number(header, sections, name),
+        title=find_title(front.fields, sections) or title_from_name(name),
+        status=find_status(fields, sections),
+        date=find_date(fields, name),
+        number=find_number(fields, sections, name),
         language=language_of(prose),
         options=options,
         sections=sections,
@@ -161,8 +161,11 @@ def _split(text: str, line: int, kind: Kind) -> Iterator[Passage]:
         yield Passage(0, line, text[start:], kind)
 
 
-def _assign_roles(sections: list[Section], stated: str) -> list[Section]:
-    """Give each section its role, or its parent's, and number the passages."""
+def _assign_roles(sections: list[Section], title: str) -> list[Section]:
+    """Gives each section its role, or its parent's, and numbers the passages.
+
+    `title` is the one that the front matter or a field states, if any.
+    """
     result: list[Section] = []
     parents: list[Section] = []
     count, levels = 0, Counter(section.level for section in sections)
@@ -172,13 +175,12 @@ def _assign_roles(sections: list[Section], stated: str) -> list[Section]:
             parents.pop()
         inherited: Role = parents[-1].role if parents and parents[-1].role != "title" else "other"
         # Under a header of fields, a heading with siblings is only the first section.
-        is_section = (
-            stated not in section.heading
-            if stated
-            else after_fields and section.level > 1 and section.passages
-        )
-        one_of_several = is_section and levels[section.level] > 1
-        if section.level and not one_of_several and _may_be_title(section, result):
+        if title:
+            unlike_title = title not in section.heading
+        else:
+            unlike_title = after_fields and section.level > 1 and bool(section.passages)
+        is_ordinary = unlike_title and levels[section.level] > 1
+        if section.level and not is_ordinary and _may_be_title(section, result):
             role: Role = "title"
         elif inherited == "options" or is_numbered_option(section.heading):
             role = "options"  # The cons of an option are not risks of the decision.

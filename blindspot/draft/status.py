@@ -16,33 +16,40 @@ _WORDS: dict[Status, str] = {
     r"|置換|置き?換え(?:済|られ|$)|差し替え済",
     "deprecated": r"deprecated|obsoleted?|retired|archived|outdated|reverted|revoked|inactive"
     r"|no longer (?:valid|relevant|applies|applicable|in use)|廃止|非推奨|廃案|失効|無効",
-    "rejected": r"rejected|withdrawn|declined|abandoned|cancell?ed|not (?:accepted|adopted)"
-    r"|rejetée?|却下|棄却|否決|否認|不採用|不承認|撤回|取り?下げ|見送り|採用(?:見送|しない|せず)",
+    "rejected": r"rejected|withdrawn|declined|abandoned|cancell?ed"
+    r"|not (?:accepted|adopted|approved)|won['’]?t (?:do|fix|implement)"
+    r"|rejetée?|却下|棄却|否決|否認|不採用|不承認|撤回|取り?下げ|見送り"
+    r"|(?:承認|採用)(?:見送|しない|せず|取り?消)",
     "proposed": r"propos(?:ed|al|ée?)|draft(?:ed)?|pending"
-    r"|(?:(?:in|under|for) )?(?:review|discussion)|open"
+    r"|(?:(?:in|under|(?:ready )?for|needs|final|active) )?(?:review|discussion|comment period)"
+    r"|under consideration|to be (?:accepted|approved|decided)|approval pending|open"
     r"|awaiting|not yet|wip|work in progress|deferred|postponed|on hold|provisional"
-    r"|提案|提議|検討中|下書き|草案|ドラフト|保留|レビュー中|議論中|(?:承認|採用)(?:待ち|前)|未承認",
+    r"|提案|提議|検討中|下書き|草案|ドラフト|保留|レビュー中|議論中"
+    r"|(?:承認|採用|決定|確定|合意)(?:待ち|前|予定|依頼|申請|されていない)|未(?:承認|決定|確定)",
     "accepted": r"accepted|approved|adopted|agreed|decided|active|final|implemented|implementable"
-    r"|done|merged|completed?|amended|part(?:ly|ially)[ -]super[sc]eded|acceptée?"
+    r"|done|merged|completed?|amended|part(?:ly|ially) super[sc]eded|acceptée?"
     r"|承認|採用|採択|受理|受け?入れ?|承諾|確定|決定|合意|有効"
     r"|実装(?:済|完了)",
 }
 _STATUS = re.compile(
     "(?:{})(?![a-z])".format("|".join(f"(?P<{name}>{words})" for name, words in _WORDS.items()))
 )
-_LABEL = re.compile(r"(?:(?:adr|rfc|decision|current|document) )?(?:status|state)|statut|état"
-                    r"|ステータス|ステイタス|状態|状況")  # fmt: skip
+_STATUS_LABEL = re.compile(
+    r"(?:(?:adr|rfc|decision|current|document) )?(?:status|state)|statut|état"
+    r"|ステータス|ステイタス|状態|状況"
+)
 _SUCCESSOR_LABEL = re.compile(r"(?:super[sc]eded|replaced|obsoleted) by")
 # A number or a link, as against "N/A" or a template's "ADR-0000".
 _NAMES_A_DECISION = re.compile(r"[1-9]|\]\((?!.*(?:xxx|nnn))|https?://|\.md\b", re.I)
 _STRUCK = re.compile(r"~~.{1,500}?~~|<(s|del|strike)>.{1,500}?</\1>|\[\.?line-through\]#.*?#", re.S)
 _BADGE = re.compile(r"!\[[^\]]{0,200}\]\(\S{0,200}?/badge/\w{1,20}-(\w{1,40})-[^)]{0,200}\)")
-_TAG = re.compile(r"</?(?:span|font|b|strong|em|mark|p|div)\b[^<>]{0,500}>|:[a-z_]{2,30}:")
+_TAG = re.compile(r"</?(?:span|font|b|strong|em|mark|p|div)\b[^<>]{0,500}>|:[a-z_]{1,30}:")
 _UNTICKED = re.compile(r"\W*(?:\[ \]|☐)")
 # What may stand before the status: a tick, a note's label, or the subject of a sentence.
 _LEAD = re.compile(
-    r"(?:[\W_]|x\]|(?:note|warning|important|caution|update|status|ステータス|注意?|追記)(?=\W))*+"
-    r"(?:(?:this|the)(?: \w+){0,3}? (?:is|was|has been)(?: now| since)? |now |later )?"
+    r"(?:[\W_]|x\]|(?:note|warning|important|caution|update|status|ステータス|注意?|追記)(?=\W)"
+    r'(?: "[^"]{0,80}")?)*+'  # MkDocs puts a note's title after its label.
+    r"(?:(?:this|the)(?: \w+){0,3}? (?:is|was|has been)(?: now| since)? |now |then |later )?"
 )
 _NEXT_STATEMENT = re.compile(r"→|-+>|=>|⇒| & |[.;,] |[。、|(]| [-–—] ")
 _IN_PART = re.compile(r"\bpart(?:s|ly|ial|ially)?\b|一部|部分")
@@ -62,10 +69,10 @@ _CHOICES = re.compile(r"[|/]|, | or ")
 
 def find_status(fields: list[Field], sections: list[Section]) -> Status | None:
     """The status that the draft states last, unless a note at its top retires it."""
-    notes = [_note_status(line) for line in _opening_lines(sections)]
+    notes = [_note_status(remark) for remark in _opening_remarks(sections)]
     if retired := next(filter(None, notes), None):
         return retired
-    stated = [_last_status(value) for label, value in fields if _LABEL.fullmatch(label)]
+    stated = [_last_status(value) for label, value in fields if _STATUS_LABEL.fullmatch(label)]
     status = next(filter(None, reversed(stated)), None)
     successors = [value for label, value in fields if _SUCCESSOR_LABEL.fullmatch(label)]
     replaced = any(
@@ -78,7 +85,8 @@ def _plain(text: str) -> str:
     """The text in lower case, without links, tags, emphasis or anything struck through."""
     text = _BADGE.sub(r"\1", _STRUCK.sub("", text[:5000]))
     text = unicodedata.normalize("NFKC", _TAG.sub("", without_links(text)))
-    return re.sub(r"[*`]", "", text).lower()
+    text = re.sub(r"[*`]", "", text).lower()
+    return re.sub(r"(?<=[a-z])[-_](?=[a-z])", " ", text)  # As in `on-hold` and `in_review`.
 
 
 def _last_status(text: str) -> Status | None:
@@ -126,16 +134,26 @@ def _line_status(line: str) -> Status | None:
         return None
     first, *later = _NEXT_STATEMENT.split(DATE.sub(" ", line).lstrip("|( "))
     status = _leading_status(first)
-    moves_on = not first.strip(" -:") or re.search(r"→|-+>|=>|⇒| & ", line) or line.startswith("|")
+    # After an arrow, or in a row of a history, each status replaces the one before.
+    is_sequence = (
+        not first.strip(" -:") or re.search(r"→|-+>|=>|⇒| & ", line) or line.startswith("|")
+    )
     for statement in later:
         found = _leading_status(statement)
         if status:
-            counts = _note_status(statement) == "superseded"
+            overrides = _retires(statement)
         else:
-            counts = len(first.split()) <= 3 and not _is_sentence(statement)
-        if found and (moves_on or counts):
+            overrides = len(first.split()) <= 3 and not _is_sentence(statement)
+        if found and (is_sequence or overrides):
             status = found
     return status
+
+
+def _retires(remark: str) -> bool:
+    """Whether a remark after a status ends the decision, as in `Accepted, now deprecated`."""
+    if re.match(r" *(?:now|then|later) ", remark) and not _is_sentence(remark):
+        return _leading_status(remark) in ("superseded", "deprecated", "rejected")
+    return _note_status(remark) in ("superseded", "deprecated")
 
 
 def _leading_status(statement: str) -> Status | None:
@@ -164,8 +182,8 @@ def _note_status(line: str) -> Status | None:
     return None
 
 
-def _opening_lines(sections: list[Section]) -> Iterable[str]:
-    """The first line of each paragraph above the body, and any bracketed remark in the title."""
+def _opening_remarks(sections: list[Section]) -> Iterable[str]:
+    """Each paragraph above the body, on one line, and any bracketed remark in the title."""
     for section in opening_sections(sections):
         yield from re.findall(r"[(\[]([^()\[\]]+)", _plain(section.heading))
         for passage in section.passages[:20]:

@@ -13,7 +13,8 @@ from blindspot.draft.model import Draft
 from blindspot.draft.pictures import STAND_IN, count_pictures
 
 _WORD = re.compile(r"[^\W_]+")
-_LIST_NUMBERS = re.compile(r"^[\s>]*(?:\d{1,9}|[a-zA-Z#]|[ivx]{1,4})[.)]\s")
+# A longer number, such as a year, says something, although Markdown takes it for a list's.
+_LIST_NUMBERS = re.compile(r"^[\s>]*(?:\d{1,3}|[a-zA-Z#]|[ivx]{1,4})[.)]\s")
 # A converter ends a converted file with a comment for each kind of text that it left out.
 _LEFT_OUT = re.compile(r"^<!-- Not read: (margin_words|lost_words) (\d{1,9}) -->$", re.M)
 # Fields that file or publish a decision, and say nothing about its subject.
@@ -40,9 +41,9 @@ def unread_lines(lines: list[str], blocks: list[Block]) -> list[int]:
 
 
 def count_unread(
-    text: str, front: FrontMatter, blocks: list[Block], lines: list[int]
+    text: str, front: FrontMatter, blocks: list[Block], unread: list[int]
 ) -> dict[str, int]:
-    """How much of each kind was left out. `lines` are the unread ones."""
+    """How much of each kind was left out. `unread` is the result of `unread_lines`."""
     counts = Counter[str]()
     counts["pictures"] = sum(count_pictures(b.text) for b in blocks if b.kind != "code")
     counts["pictures"] += len(re.findall(r"^data:picture-", text, re.M))
@@ -50,7 +51,7 @@ def count_unread(
     for kind, count in _LEFT_OUT.findall(text):
         counts[kind] += int(count)
     source = text.split("\n")
-    hidden = [source[number - 1] for number in lines]
+    hidden = [source[number - 1] for number in unread]
     counts["hidden_lines"] = sum(not (_LEFT_OUT.match(s) or STAND_IN.search(s)) for s in hidden)
     return {kind: count for kind, count in counts.items() if count > 0}
 

@@ -6,11 +6,11 @@ from urllib.parse import parse_qs
 
 from .notation import not_read, on_the_line
 
-_NOT_TEXT = "title, script, style, template, del"
-# What stands around a document and is no part of it.
+_NOT_TEXT = "title, script, style, template"
+# What stands around a document or was deleted from it. Its words are counted.
 _MARGINS = ", ".join(
     [
-        "noscript, nav, [hidden]",
+        "noscript, nav, [hidden], del",
         # Confluence's frame, contents, attachments and comments.
         "#breadcrumb-section, #footer, .toc-macro, .pageSection:has(#attachments, #comments)",
         ".property-icon, .page-header-icon, .page-cover-image, img.icon",  # Notion's ornaments.
@@ -57,6 +57,8 @@ def from_html(html: str) -> str:
     for picture in page.select("img, svg"):
         caption = picture.get("alt") or picture.get("aria-label") or ""
         _put(picture, f"![{re.sub(r'[][]', '', ' '.join(str(caption).split()))}](picture)")
+    for summary in page.select("summary"):  # It would run into the first word that it folds.
+        summary.name = "p"
     for diagram in page.select("div.mermaid"):
         diagram.name = "pre"
     plain: dict[str, Any] = {

@@ -32,7 +32,7 @@ def from_word(data: bytes) -> str:
             part = source.read(name) if name.endswith((".xml", ".rels")) else b""
             if re.fullmatch(r"word/(document\d*|footnotes|endnotes)\.xml", name):
                 root = ElementTree.fromstring(part)
-                _expose_fields_and_equations(root)
+                _expose_dropped_text(root)
                 body += _texts_in(root)
                 part = ElementTree.tostring(root)
             elif re.fullmatch(r"word/(diagrams/data|charts/chart)\d*\.xml", name):
@@ -56,11 +56,11 @@ def _texts_in(root: ElementTree.Element) -> list[str]:
     return [element.text or "" for element in root.iter() if _name_of(element) == "t"]
 
 
-def _expose_fields_and_equations(root: ElementTree.Element) -> None:
-    """Rewrites what mammoth would drop as elements that it reads."""
+def _expose_dropped_text(root: ElementTree.Element) -> None:
+    """Rewrites fields, equations and words with furigana, which mammoth would drop."""
     for element in root.iter():
         name = _name_of(element)
-        if name in ("fldSimple", "oMathPara"):
+        if name in ("fldSimple", "oMathPara", "ruby", "rubyBase"):
             element.tag = f"{_WORD_XML}smartTag"  # This one only holds runs of text.
         elif name == "oMath":
             text = _equation(element)
