@@ -47,7 +47,7 @@ def test_decisions_by_keyboard_share_one_count_and_a_stale_tab_is_told(workbench
     assert "We have RAM" in page.evaluate("navigator.clipboard.readText()")
 
     choose(stale, "Memory fills").get_by_role("button", name="Accept").click()
-    expect(stale.get_by_role("status")).to_contain_text("Dismissed: We have RAM")
+    expect(stale.get_by_role("status")).to_contain_text("Dismissed (We have RAM)")
     stale.close()
     for search, title in [
         ("ram HAVE", "Memory"),
@@ -231,7 +231,7 @@ def test_a_review_is_dated_where_its_reader_is(workbench, site):
         there.goto(page.url)
         with closing(sqlite3.connect(site[3] / "history.db")) as db:
             created = datetime.fromisoformat(
-                db.execute("SELECT created FROM reviews").fetchone()[0]
+                db.execute("SELECT created FROM revisions").fetchone()[0]
             )
         expect(there.locator(".name")).to_contain_text(
             str(created.astimezone(ZoneInfo(zone)).date())
