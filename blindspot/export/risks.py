@@ -1,4 +1,4 @@
-"""Accepted risks across decisions, as a table, JSON or a spreadsheet."""
+"""Risks across decisions, as a table, JSON or a spreadsheet."""
 
 import json
 from datetime import date
@@ -10,7 +10,10 @@ from blindspot.export.safe import safe
 
 
 class Risk(Frozen):
-    """`review` is the id of the stored review that lists it, if any does."""
+    """`review` is the id of the stored review that lists it, if any does.
+
+    One that is not `accepted` is only stated, in a Risks section of its decision.
+    """
 
     look_again: date | None
     due: bool
@@ -23,10 +26,25 @@ class Risk(Frozen):
     path: str
     line: int | None
     review: str | None
+    accepted: bool = True
+
+    @property
+    def is_untended(self) -> bool:
+        """Whether it is only stated, with no owner and no date. Such risks are listed apart."""
+        return not (self.accepted or self.owner or self.look_again)
 
 
 def to_markdown(risks: list[Risk], language: str = "en") -> str:
     t = Words(language)
+    text = _tended([risk for risk in risks if not risk.is_untended], t)
+    if untended := [risk for risk in risks if risk.is_untended]:
+        rows = [[safe(risk.title), safe(_decision_of(risk))] for risk in untended]
+        heading = t("Stated with no owner or date ({count})", count=len(untended))
+        text += f"\n## {heading}\n\n{_table([t('Risk'), t('Decision')], rows)}"
+    return text
+
+
+def _tended(risks: list[Risk], t: Words) -> str:
     if not risks:
         return t("No accepted risk was found.") + "\n"
     header = [
@@ -37,14 +55,21 @@ def to_markdown(risks: list[Risk], language: str = "en") -> str:
         t("Early warning"),
         t("Decision"),
     ]
-    rows = [header, ["---"] * len(header)]
+    rows = []
     for risk in risks:
         when = f"**{risk.look_again} ({t('due')})**" if risk.due else str(risk.look_again or "-")
-        place = f"{risk.path}:{risk.line}" if risk.line else risk.path
-        decision = f"{risk.decision} ({place})" if place else risk.decision
-        texts = (risk.title, risk.owner, risk.warning_sign, decision)
+        texts = (risk.title, risk.owner, risk.warning_sign, _decision_of(risk))
         rows.append([when, t.label(risk.severity or "-"), *(safe(text) or "-" for text in texts)])
-    return "".join(f"| {' | '.join(row)} |\n" for row in rows)
+    return _table(header, rows)
+
+
+def _decision_of(risk: Risk) -> str:
+    place = f"{risk.path}:{risk.line}" if risk.line else risk.path
+    return f"{risk.decision} ({place})" if place else risk.decision
+
+
+def _table(header: list[str], rows: list[list[str]]) -> str:
+    return "".join(f"| {' | '.join(row)} |\n" for row in [header, ["---"] * len(header), *rows])
 
 
 def to_json(risks: list[Risk]) -> str:

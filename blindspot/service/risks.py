@@ -1,5 +1,6 @@
-"""Accepted risks across decisions: those in the history, and those that drafts record."""
+"""Risks across decisions: those accepted in the history or in drafts, and those only stated."""
 
+import re
 from collections.abc import Iterator
 from contextlib import suppress
 from datetime import date
@@ -8,13 +9,14 @@ from pathlib import Path, PurePath
 from blindspot.core.errors import BlindspotError
 from blindspot.core.messages import Message
 from blindspot.core.paths import path_in_repository
-from blindspot.core.report import SEVERITIES, Acceptance, Finding, is_closed
+from blindspot.core.report import SEVERITIES, Acceptance, Finding, Severity, is_closed
 from blindspot.core.text import digest, encodable
-from blindspot.draft.discovery import drafts_in
+from blindspot.draft.discovery import drafts_in, is_changed_draft
 from blindspot.draft.files import read_file
 from blindspot.draft.model import Draft
 from blindspot.draft.reader import read_draft
 from blindspot.draft.risk_entries import LEAD, RiskEntry, name_of, read_entries
+from blindspot.draft.stated_risks import MENTION, stated_risks
 from blindspot.export.risks import Risk
 from blindspot.service.documents import find_document, place_of
 from blindspot.service.revising import text_on_disk
@@ -23,6 +25,25 @@ from blindspot.store.database import open_history
 from blindspot.store.history import HistoryError
 from blindspot.triage.draft_risks import matched_risks
 from blindspot.triage.review import Review
+
+
+def all_risks(
+    folder: Path | None, today: date, *, whole_history: bool, scope: Scope | None = None
+) -> tuple[list[Risk], dict[str, str]]:
+    """As `accepted_risks`, and with those that the Risks sections of the folder's decisions state.
+
+    Those with no owner or date come last, in the order of their files.
+    """
+    risks, unread = accepted_risks(folder, today, whole_history=whole_history, scope=scope)
+    failed: dict[Path, str] = {}
+    for path, draft in _drafts_with(MENTION, _decisions_in(folder, scope), failed):
+        if not _is_retired(draft):
+            name = _name(path, scope)
+            for stated in stated_risks(draft):
+                risk = _risk(stated.text, None, stated.terms, draft.title or path.name, today)
+                risks.append(risk.but(path=name, line=stated.line, accepted=False))
+    unread |= {_name(path, scope): why for path, why in failed.items()}
+    return sorted(risks, key=_urgency), unread
 
 
 def accepted_risks(
@@ -41,14 +62,7 @@ def accepted_risks(
         )
     risks: dict[tuple[str, str], Risk] = {}
     unread: dict[Path, str] = {}
-    paths: list[Path] = []
-    if folder:
-        inside = (p for p in drafts_in(folder) if p.resolve().is_relative_to(folder.resolve()))
-        paths = [path for path in inside if not scope or path in scope.readable]
-
-    def name(path: Path) -> str:
-        return scope.name_of(path) if scope else encodable(path_in_repository(str(path)))
-
+    paths = _drafts_in(folder, scope)
     places = {place_of(str(path)) for path in paths}
     for head in _stored(None if whole_history else folder):
         if scope and not scope.holds(head):
@@ -60,9 +74,11 @@ def accepted_risks(
             if triage.state == "accepted" and not (in_file and triage.by == "draft"):
                 risk = _of_finding(finding, head, today, _is_retired(_present_draft(head)))
                 risks[head.key, finding.id] = risk.but(
-                    path=scope.name_of(head) if scope else head.path and name(Path(head.path))
+                    path=scope.name_of(head)
+                    if scope
+                    else head.path and _name(Path(head.path), None)
                 )
-    for path, draft in _recording(paths, unread):
+    for path, draft in _drafts_with(LEAD, paths, unread):
         with open_history() as history:
             found = find_document(history, draft, place_of(str(path)), scope=scope)
             review = history.newest_reviewed(found.key or "")
@@ -70,19 +86,40 @@ def accepted_risks(
         unmatched = [(entry, None) for entry in read_entries(draft)]
         for entry, known in matched_risks(draft, review, log) if review else unmatched:
             key = (review.key, known.id) if review and known else (str(path), name_of(entry.title))
-            here = {"path": name(path), "line": entry.passage.line}
+            here = {"path": _name(path, scope), "line": entry.passage.line}
             if not (review and known) or _is_news(entry, known, review):
-                risk = _risk(
-                    entry, entry.terms, draft.title or path.name, today, _is_retired(draft)
-                )
+                decision, retired = draft.title or path.name, _is_retired(draft)
+                risk = _risk(entry.title, entry.severity, entry.terms, decision, today, retired)
                 risks[key] = risk.but(**here, review=review and review.id)
             elif known.triage.state == "accepted":  # A decision since then stands.
                 risks[key] = _of_finding(known, review, today, _is_retired(draft)).but(**here)
-    ordered = sorted(
-        risks.values(),
-        key=lambda r: (not r.due, r.look_again or date.max, [*SEVERITIES, None].index(r.severity)),
-    )
-    return ordered, {name(path): why for path, why in unread.items()}
+    ordered = sorted(risks.values(), key=_urgency)
+    return ordered, {_name(path, scope): why for path, why in unread.items()}
+
+
+def _urgency(risk: Risk) -> tuple[bool, bool, date, int]:
+    severity = [*SEVERITIES, None].index(risk.severity)
+    return risk.is_untended, not risk.due, risk.look_again or date.max, severity
+
+
+def _name(path: Path, scope: Scope | None) -> str:
+    return scope.name_of(path) if scope else encodable(path_in_repository(str(path)))
+
+
+def _drafts_in(folder: Path | None, scope: Scope | None) -> list[Path]:
+    if not folder:
+        return []
+    inside = (p for p in drafts_in(folder) if p.resolve().is_relative_to(folder.resolve()))
+    return [path for path in inside if not scope or path in scope.readable]
+
+
+def _decisions_in(folder: Path | None, scope: Scope | None) -> list[Path]:
+    """The drafts in the usual folders of a log or, if there is no such folder, all of them."""
+    if not folder:
+        return []
+    paths, top = _drafts_in(folder, scope), PurePath(folder.resolve().name)
+    usual = [p for p in paths if is_changed_draft((top / p.relative_to(folder)).as_posix(), None)]
+    return usual or paths
 
 
 def _is_news(entry: RiskEntry, finding: Finding, review: Review) -> bool:
@@ -100,10 +137,12 @@ def _stored(folder: Path | None) -> Iterator[Review]:
                     yield review
 
 
-def _recording(paths: list[Path], unread: dict[Path, str]) -> Iterator[tuple[Path, Draft]]:
+def _drafts_with(
+    words: re.Pattern[str], paths: list[Path], unread: dict[Path, str]
+) -> Iterator[tuple[Path, Draft]]:
     for path in paths:
         try:
-            if LEAD.search(text := read_file(path)):
+            if words.search(text := read_file(path)):
                 yield path, read_draft(text, str(path))
         except BlindspotError as error:
             unread[path] = str(error)
@@ -121,19 +160,26 @@ def _is_retired(draft: Draft) -> bool:
 
 def _of_finding(finding: Finding, review: Review, today: date, retired: bool) -> Risk:
     terms = finding.triage.acceptance or Acceptance(reason=finding.triage.reason)
-    risk = _risk(finding, terms, review.report.title or PurePath(review.key).name, today, retired)
+    decision = review.report.title or PurePath(review.key).name
+    severity = finding.severity if finding.rated else None
+    risk = _risk(finding.title, severity, terms, decision, today, retired)
     proof = finding.triage.addressed_by
     return risk.but(line=proof and proof.line, review=review.id)
 
 
 def _risk(
-    about: Finding | RiskEntry, terms: Acceptance, decision: str, today: date, retired: bool
+    title: str,
+    severity: Severity | None,
+    terms: Acceptance,
+    decision: str,
+    today: date,
+    retired: bool = False,
 ) -> Risk:
     return Risk(
         **dict(terms),
         due=bool(terms.look_again and terms.look_again <= today) and not retired,
-        severity=about.severity if isinstance(about, RiskEntry) or about.rated else None,
-        title=about.title,
+        severity=severity,
+        title=title,
         decision=decision,
         path="",
         line=None,

@@ -1,13 +1,14 @@
-"""The Risks page: accepted risks across decisions, with what is due first."""
+"""The Risks page: accepted risks across decisions, what is due first, and then stated ones."""
 
 import os
 from datetime import date
+from itertools import groupby
 from pathlib import Path
 
 import streamlit as st
 
 from blindspot.export import risks as export
-from blindspot.service.risks import accepted_risks
+from blindspot.service.risks import all_risks
 from blindspot.triage.records import now
 from blindspot.ui import memory
 from blindspot.ui.text import errors_shown, label, local_date, message_of, say, t, warn, words
@@ -25,15 +26,19 @@ def show() -> None:
     with errors_shown():
         folder = Path(os.path.expanduser(name)) if name else None  # noqa: PTH111
         today = date.fromisoformat(local_date(now()))
-        risks, unread = accepted_risks(folder, today, whole_history=True)
+        risks, unread = all_risks(folder, today, whole_history=True)
         for path, reason in unread.items():
             warn(f"{path}: {message_of(reason)}")
-        if not risks:
-            st.info(t("No accepted risk yet. Accept a finding, and it is listed here."))
-            return
         due = [risk for risk in risks if risk.due]
-        say(t("{count} in all, {due} due.", count=len(risks), due=len(due)), "lead")
-        _listing(due if only_due else risks)
+        if tended := [risk for risk in risks if not risk.is_untended]:
+            say(t("{count} in all, {due} due.", count=len(tended), due=len(due)), "lead")
+            _listing(due if only_due else tended)
+        else:
+            st.info(t("No accepted risk yet. Accept a finding, and it is listed here."))
+        if not only_due and (untended := [risk for risk in risks if risk.is_untended]):
+            _untended(untended)
+        if risks:
+            _downloads(due if only_due else risks)
 
 
 def _listing(risks: list[export.Risk]) -> None:
@@ -54,6 +59,21 @@ def _listing(risks: list[export.Risk]) -> None:
                 st.switch_page("app.py", query_params={"review": risk.review})
     if len(risks) > _PAGE:
         st.caption(t("Showing {shown} of {total}.", shown=_PAGE, total=len(risks)))
+
+
+def _untended(risks: list[export.Risk]) -> None:
+    say(t("Stated with no owner or date ({count})", count=len(risks)), "lead")
+    for (decision, path), stated in groupby(risks[:_PAGE], lambda risk: (risk.decision, risk.path)):
+        with st.container(border=True, gap="xsmall"):
+            say(decision, "strong")
+            say(path, "small")
+            for risk in stated:
+                say(risk.title, lead=t("Line {line}", line=risk.line))
+    if len(risks) > _PAGE:
+        st.caption(t("Showing {shown} of {total}.", shown=_PAGE, total=len(risks)))
+
+
+def _downloads(risks: list[export.Risk]) -> None:
     with st.container(horizontal=True):
         for kind, suffix, text in (
             ("Markdown", "md", export.to_markdown(risks, words().language)),
