@@ -4,6 +4,7 @@ import datetime
 from collections import Counter
 from typing import Literal, get_args
 
+from blindspot.core.check import LogStatus
 from blindspot.core.messages import Translatable
 from blindspot.core.report import Anchor, Frozen, Reference, Usage
 
@@ -42,7 +43,7 @@ class AuditReport(Frozen):
     `calls` counts the questions that went to the model, and so leaves out what the cache answered.
     """
 
-    status: Literal["complete", "partial", "skipped"]
+    status: LogStatus
     repository: str
     commit: str | None = None
     language: str

@@ -1,10 +1,11 @@
 """Looking things up in the repository for a model, and checking what it then cites."""
 
 import asyncio
+import copy
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from dataclasses import dataclass, field
-from typing import Annotated, Any
+from typing import Annotated, Any, Self
 
 from pydantic import BaseModel, BeforeValidator, model_validator
 
@@ -63,6 +64,13 @@ class Inquiry:
     calls: list[NodeResult] = field(default_factory=list)
     dropped: set[tuple[str, int, str]] = field(default_factory=set)
 
+    @classmethod
+    def sharing(cls, run: ModelRun, runner: LookupRunner) -> Self:
+        """An inquiry beside others on one open repository. It can cite only what it was shown."""
+        own = copy.copy(runner)
+        own.tree = runner.tree.with_nothing_shown()
+        return cls(run, own)
+
     async def batch(self, asked: Lookups, room: int) -> list[str]:
         """Runs a model's batch of lookups, and returns the numbered results to show it."""
         reads = [Read(one.path, one.first_line, one.last_line) for one in asked.reads]
@@ -114,10 +122,10 @@ async def open_inquiry(run: ModelRun, own: str = "", text: str = "") -> AsyncIte
         try:
             yield inquiry
         finally:
-            _warn_of_gaps(run.emit, inquiry.results)
+            warn_of_gaps(run.emit, inquiry.results)
 
 
-def _warn_of_gaps(emit: Emit, results: list[Result]) -> None:
+def warn_of_gaps(emit: Emit, results: list[Result]) -> None:
     missed = by_reason({path: gap for result in results for path, gap in result.gaps.items()})
     for stop in ("timed_out", "cut"):
         if asked := [one.lookup.asked for one in results if stop in one.lookup.not_searched]:

@@ -3,6 +3,7 @@
 A file is masked, whole, when it is first reached, and only the masked text is kept.
 """
 
+import copy
 import os
 import re
 import tempfile
@@ -62,9 +63,16 @@ class Tree:
     """The readable files of a checkout, as masked lines.
 
     `own` is the draft's file, which is left out. With no `own`, it is the file that holds `text`.
+    So are the files that `leaves_out` picks.
     """
 
-    def __init__(self, checkout: Checkout, own: str = "", text: str = "") -> None:
+    def __init__(
+        self,
+        checkout: Checkout,
+        own: str = "",
+        text: str = "",
+        leaves_out: Callable[[str], bool] = lambda path: False,
+    ) -> None:
         self.checkout, self.commit = checkout, head_commit(checkout)
         self._closing = ExitStack()
         temporary = tempfile.TemporaryDirectory(ignore_cleanup_errors=True)
@@ -73,7 +81,7 @@ class Tree:
         with suppress(ValueError):
             self.own = Path(os.path.realpath(own or "/")).relative_to(checkout.folder).as_posix()
         listing = list_files(checkout, self.scratch)
-        self.files = [path for path in listing.files if path != self.own]
+        self.files = [path for path in listing.files if path != self.own and not leaves_out(path)]
         self._unlisted = listing.gaps
         if text and not own:
             self.own = next(
@@ -93,6 +101,12 @@ class Tree:
 
     def __contains__(self, path: str) -> bool:
         return path in self._readable
+
+    def with_nothing_shown(self) -> Self:
+        """The same open files, with a record of shown lines of its own. It closes with this one."""
+        other = copy.copy(self)
+        other.shown = {}
+        return other
 
     @cached_property
     def _index(self) -> Index:
