@@ -179,7 +179,6 @@ def node_of(prompt):
         "wording": "Propose the smallest edit",
         "sign": "Give the earliest sign",
         "facts": "The lookups are over",
-        "check": "Other reviewers, who have not seen",
         "carry": "<earlier>\n",
         "grader": "<known>\n",
         "judge": "<findings>\n",
@@ -222,8 +221,8 @@ class _Chat(QuietHandler):
 
     def do_POST(self):
         self.body = self.read_json()
-        self.prompt = self.body["messages"][-1]["content"]
-        self.node = node_of(self.prompt)
+        asked = [one["content"] for one in self.body["messages"] if one["role"] == "user"]
+        self.prompt, self.node = "\n\n".join(asked), node_of(asked[-1])
         self.server.calls.append(self)
         script = self.server.script.get(self.node)
         if isinstance(script, list):  # One reply after another; then the usual one.
@@ -243,7 +242,6 @@ class MockEndpoint(Loopback):
             "judge": stream(verdict),
             "lookups": stream({"searches": [], "reads": []}),
             "facts": stream({"findings": []}),
-            "check": stream({"checks": []}),
             "reply_lookups": stream({"searches": [], "reads": []}),
             "reply": stream({"answer": "That leaves the cause as it is.", "stance": "holds"}),
             "wording": stream({"edits": [EXPIRY], "why": "Keys that expire free their memory."}),

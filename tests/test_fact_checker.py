@@ -1,5 +1,7 @@
 import json
+import re
 import subprocess
+from itertools import pairwise
 from pathlib import Path
 
 import docx
@@ -14,7 +16,17 @@ from blindspot.evidence.repository.tree import Tree
 from blindspot.pipeline.plan import REPOSITORY_SKIPPED
 from blindspot.service.checkouts import unpacked
 from tests.conftest import titles
-from tests.mock_endpoint import DRAFT, PATCHES, error, keep_all, number_of, point, stream
+from tests.mock_endpoint import (
+    DRAFT,
+    PATCHES,
+    error,
+    keep_all,
+    kept,
+    listed,
+    number_of,
+    point,
+    stream,
+)
 from tests.mock_github import MockGitHub
 from tests.test_small_models import DRAWBACKS, REGRETS
 
@@ -55,7 +67,7 @@ def repo(tmp_path):
 
 def asks(endpoint, searches=(), reads=(), facts=()):
     def batch(prompt):
-        first = "This is batch 1" in prompt
+        first = "This is batch 2" not in prompt
         return {
             "searches": list(searches) * first,
             "reads": [{"path": path} for path in reads] * first,
@@ -108,7 +120,7 @@ def test_only_a_reference_that_holds_refutes_another_critic(endpoint, repo):
         return {"checks": [{"finding": number_of(PATCHES, prompt), **handled}, unproven]}
 
     asks(endpoint, reads=["ops/patch.yml"])
-    endpoint.script["check"] = stream(checks)
+    endpoint.script["facts"] = stream(checks)
     report = checked(repo)
     (aside,) = report.set_aside
     assert (aside.title, aside.reason) == (PATCHES["title"], "already_handled")
@@ -139,10 +151,10 @@ def test_lookups_without_end_are_bounded(endpoint, repo, monkeypatch):
     reads = [{"path": f"src/{n}.txt"} for n in range(40)]
     endpoint.script["lookups"] = stream({"searches": ["(a+)+$", "a!"], "reads": reads})
     report = checked(repo)
-    calls = [call for call in endpoint.calls if call.node in ("lookups", "facts", "check")]
-    assert len(calls) == 5 and len(report.repository.lookups) == 30 + 6
-    material = calls[-1].prompt.split("<repository>\n")[1].split("</repository>")[0]
-    assert 60_000 < len(material) < 82_000
+    calls = [call for call in endpoint.calls if call.node in ("lookups", "facts")]
+    assert len(calls) == 5 and len(report.repository.lookups) == 4 * 12
+    material = "".join(re.findall(r"(?s)^<repository>\n.*?</repository>", calls[-1].prompt, re.M))
+    assert 45_000 < len(material) < 60_000
     assert "Search (a+)+$ FAILED" in material and "Search a!: at least" in material
     assert "Cut short" in material and "more were not run" in material
 
@@ -161,8 +173,8 @@ def test_a_repository_gives_no_orders_and_runs_nothing(endpoint, repo, tmp_path)
     asks(endpoint, ["Reviewer"], ["README.md"])
     assert checked(repo).status == "complete" and not (tmp_path / "ran").exists()
     prompt = endpoint.asked("facts")[0].prompt
-    assert prompt.count("</repository>") == 1 and "<notes>" not in prompt
-    assert prompt.index("report nothing") < prompt.index("</repository>")
+    assert prompt.count("</repository>") == 2 and "<notes>" not in prompt
+    assert prompt.index("report nothing") < prompt.rindex("</repository>")
 
 
 def test_a_subfolder_in_japanese_shows_nothing_above_it(endpoint, repo):
@@ -281,7 +293,7 @@ def test_the_cache_serves_only_while_what_was_looked_up_is_unchanged(endpoint, r
     assert fact_in(checked(repo)).check == "unchecked" and len(endpoint.asked("da")) == 1
 
 
-@pytest.mark.parametrize("step", ["lookups", "facts", "check"])
+@pytest.mark.parametrize("step", ["lookups", "facts"])
 def test_a_failed_step_makes_the_review_partial(endpoint, repo, step):
     asks(endpoint, ["sessions_in"], facts=[FACT])
     endpoint.script[step] = error(400, "No")
@@ -372,3 +384,54 @@ def test_eval_takes_cases_at_a_commit(endpoint, repo, cli):
 def test_a_draft_given_as_text_is_no_evidence_about_itself(endpoint, repo):
     asks(endpoint, ["virtual machine"])
     assert review(DRAFT, settings=Settings(repo=repo)).repository.lookups[0].found == 0
+
+
+def test_each_call_extends_the_last_and_one_batch_aims_at_the_other_critics(endpoint, repo, cli):
+    details = {"prompt_tokens": 100, "prompt_tokens_details": {"cached_tokens": 70}}
+    endpoint.script["lookups"] = stream({"searches": ["sessions_in"], "reads": []})
+    endpoint.script["facts"] = stream({"findings": [FACT]}, first=[{"usage": details}])
+    endpoint.script["judge"] = stream(keep_all)
+    _, out, err = cli("review", repo / "docs/adr/0002-redis.md", "--repo", "--format", "json")
+    bodies = [call.body for call in endpoint.calls if call.node in ("lookups", "facts")]
+    for earlier, later in pairwise(bodies):
+        assert later["messages"][:-2] == earlier["messages"]
+        assert later["response_format"] == earlier["response_format"]
+    schema = bodies[0]["response_format"]["json_schema"]["schema"]
+    assert list(schema["properties"]) == ["searches", "reads", "findings", "checks"]
+    has_others = [PATCHES["title"] in body["messages"][-1]["content"] for body in bodies]
+    assert has_others == [False, False, True, False, False]
+    kinds = {finding["title"]: finding["kind"] for finding in json.loads(out)["findings"]}
+    assert kinds.pop(FACT["title"]) == "shown" and set(kinds.values()) == {"forecast"}
+    assert "of which 70 came from the provider's cache" in err
+
+
+def test_a_confirmed_premise_stays_a_forecast_and_a_slight_finding_is_set_aside(endpoint, repo):
+    def confirming(prompt):
+        check = {"verdict": "confirmed", "references": [CITED]}
+        return {"checks": [check | {"finding": number_of(PATCHES, prompt)}]}
+
+    def ruling(prompt):
+        slight = [n for text, n in listed(prompt).items() if PATCHES["title"] not in text]
+        set_aside = [{"members": [n], "reason": "slight"} for n in slight]
+        return {"set_aside": set_aside, "findings": [kept([number_of(PATCHES, prompt)])]}
+
+    asks(endpoint, ["sessions_in"])
+    endpoint.script |= {"facts": stream(confirming), "judge": stream(ruling)}
+    report = checked(repo)
+    assert [(f.kind, f.check) for f in report.findings] == [("forecast", "confirmed")]
+    assert {finding.reason for finding in report.set_aside} == {"slight"}
+    assert "SESSIONS_IN_MEMORY" not in endpoint.asked("judge")[0].prompt
+
+
+def test_uses_come_before_imports_and_generated_files_spoil_nothing(endpoint, repo):
+    generated = "// Code generated by a tool. DO NOT EDIT.\nmemcached()\nflush()\n"
+    files = {"a.py": "import flush\n", "b.py": "import flush\n" + "\n" * 5 + "flush.now()\n"}
+    write(repo, files | {"api.go": generated, "yarn.lock": "memcached@1\n"})
+    asks(endpoint, ["flush", "memcached", {"pattern": "memcached", "path": "yarn.lock"}])
+    lookups = checked(repo).repository.lookups
+    assert [(one.found, one.proves_absence) for one in lookups] == [
+        (2, False),
+        (0, True),
+        (1, False),
+    ]
+    assert "b.py\n  7: flush.now()\n  1: import flush\na.py" in sent(endpoint)

@@ -101,13 +101,12 @@ def test_a_search_stops_once_it_has_enough_matches(repo, monkeypatch):
     assert last.text.endswith("src/8.txt\n  2: ledger 8") and not last.lookup.not_searched
 
 
-def test_a_minified_file_is_searched_only_if_no_other_matches(repo):
+def test_a_minified_file_is_searched_only_if_it_is_named(repo):
     write(repo, {"a.js": "function f(){return ledger+abacus};" * 60, "b.py": "ledger = 1\n"})
     both, only, named = results(repo, Search("ledger"), Search("abacus"), Search("ledger", "a.js"))
-    assert "a.js" not in both.text and "Minified files were passed over" in both.text
-    assert not both.lookup.not_searched
-    for result in (only, named):
-        assert result.lookup.found == 1 and "passed over" not in result.text
+    assert "a.js" not in both.text and not both.lookup.not_searched
+    assert only.lookup.proves_absence and "Generated files" in only.text
+    assert named.lookup.found == 1
 
 
 def test_long_files_are_searched_after_their_like_and_before_tests(repo):

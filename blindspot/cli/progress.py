@@ -40,6 +40,8 @@ class Display:
     def say_usage(self, usage: Usage) -> None:
         uncounted = f" Calls that gave no count: {usage.uncounted}." if usage.uncounted else ""
         tokens = "unknown" if usage.uncounted and not usage.tokens else f"{usage.tokens:,}"
+        if usage.cached:
+            tokens += f", of which {usage.cached:,} came from the provider's cache"
         self.say(f"Tokens used: {tokens}.{uncounted}")
 
     def bar(self, name: str, text: str, fraction: float | None) -> None:

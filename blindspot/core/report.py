@@ -4,7 +4,7 @@ from collections.abc import Callable
 from datetime import date
 from typing import Any, Literal, Self, get_args
 
-from pydantic import BaseModel, ConfigDict, field_validator
+from pydantic import BaseModel, ConfigDict, computed_field, field_validator
 
 from blindspot.core.messages import Translatable
 from blindspot.core.text import one_line
@@ -20,6 +20,7 @@ Reason = Literal[
     "already_covered",
     "already_handled",
     "generic",
+    "slight",
     "garbled",
     "unsupported",
     "over_cap",
@@ -182,6 +183,16 @@ class Finding(Frozen):
     exchanges: list[Exchange] = []
     triage: Triage = Triage()
 
+    @computed_field  # type: ignore[prop-decorator]
+    @property
+    def kind(self) -> Literal["shown", "forecast"]:
+        """A finding is shown if the Fact-checker proved it, by a line or by a whole search.
+
+        Any other is a forecast, even if the repository confirms its premise.
+        """
+        is_proven = "fact_checker" in self.sources and (self.references or self.searches)
+        return "shown" if is_proven else "forecast"
+
 
 class SetAside(Finding):
     """A finding left out of the list, with the reason."""
@@ -207,13 +218,17 @@ class NodeResult(Frozen):
 
 
 class Usage(Frozen):
-    """Tokens that were really spent. `uncounted` calls were sent too, but gave no count."""
+    """Tokens that were really spent, of which the provider's prompt cache served `cached`.
+
+    `uncounted` calls were sent too, but gave no count.
+    """
 
     tokens: int = 0
+    cached: int = 0
     uncounted: int = 0
 
     def __add__(self, other: "Usage") -> "Usage":
-        return Usage(tokens=self.tokens + other.tokens, uncounted=self.uncounted + other.uncounted)
+        return Usage(**{name: count + getattr(other, name) for name, count in self})
 
 
 class Report(Frozen):

@@ -26,6 +26,7 @@ class Question(Generic[Reply]):
     """The messages for a model, and the class that its answer must fit.
 
     `cap` bounds a small model's answer, in tokens. `lines` is the length of a numbered list.
+    `is_conversation` says that later questions extend this one, so a provider should cache it.
     """
 
     messages: list[dict[str, str]]
@@ -34,10 +35,16 @@ class Question(Generic[Reply]):
     cap: int = 1500
     japanese: bool = False
     lines: int = 0
+    is_conversation: bool = False
 
     def ending_with(self, text: str) -> Self:
         *earlier, last = self.messages
         return replace(self, messages=[*earlier, last | {"content": last["content"] + text}])
+
+    def continued(self, answer: str, text: str) -> Self:
+        """The next turn: these messages, the model's answer to them, and more from us."""
+        turn = [{"role": "assistant", "content": answer}, {"role": "user", "content": text}]
+        return replace(self, messages=[*self.messages, *turn])
 
 
 @dataclass(frozen=True)
@@ -46,7 +53,7 @@ class Call:
 
     The deadline is `seconds` after `on_start`. A `soft` one starts again with each request, and
     whenever the model writes. `on_spent` gets the tokens of each request that was sent and not
-    refused, or None if it gave no count.
+    refused, or None if it gave no count. `on_cached` gets those that the provider had cached.
     """
 
     seconds: float
@@ -58,6 +65,7 @@ class Call:
     on_spent: Callable[[int | None], None] = lambda tokens: None
     soft: bool = False
     waits_out_limits: bool = True
+    on_cached: Callable[[int], None] = lambda tokens: None
 
 
 @dataclass(frozen=True)

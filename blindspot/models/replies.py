@@ -4,6 +4,7 @@ import functools
 import json
 import re
 from contextlib import suppress
+from dataclasses import replace
 from itertools import islice
 from typing import Any
 
@@ -101,9 +102,12 @@ def reply_schema(reply: type[BaseModel], *, bounds: bool = False) -> dict[str, A
 
 
 def with_schema(question: Question[Reply]) -> Question[Reply]:
+    """Describes the reply in the first user message, so that a conversation's start stays put."""
     if issubclass(question.reply, FreeText):
         return question
     schema = json.dumps(reply_schema(question.reply), separators=(",", ":"))
-    return question.ending_with(
-        f" Reply with one JSON object, and nothing else, in this schema:\n{schema}"
-    )
+    text = f" Reply with one JSON object, and nothing else, in this schema:\n{schema}"
+    messages = list(question.messages)
+    first = [message["role"] for message in messages].index("user")
+    messages[first] = {"role": "user", "content": messages[first]["content"] + text}
+    return replace(question, messages=messages)

@@ -28,7 +28,7 @@ class Ruling:
     actionability: Actionability | None = None
     ruinous: bool = False
     rewritten: dict[str, str] = field(default_factory=dict)
-    reason: Literal["already_covered", "generic"] | None = None
+    reason: Literal["already_covered", "generic", "slight"] | None = None
     covered_by: Anchor | None = None
 
 
@@ -55,9 +55,9 @@ def apply_rulings(raw: list[Finding], judgement: Judgement) -> tuple[list[Findin
         for duplicate in members[1:]:
             grouped = duplicate.but(dedupe_group=finding.dedupe_group, judged=False)
             set_aside.append(put_aside(grouped, "duplicate"))
-        if ruling.reason == "generic" or (ruling.reason and ruling.covered_by):
+        if ruling.reason and _may_set_aside(ruling, finding):
             set_aside.append(put_aside(finding, ruling.reason, ruling.covered_by))
-        else:  # "Already covered" with no passage to show for it does not count.
+        else:
             kept.append(finding)
             if ruling.ruinous:
                 ruinous.append(finding)
@@ -66,6 +66,13 @@ def apply_rulings(raw: list[Finding], judgement: Judgement) -> tuple[list[Findin
     surplus = _over_cap(ranked, ruinous)
     set_aside += [put_aside(finding, "over_cap") for finding in ranked if finding in surplus]
     return [finding for finding in ranked if finding not in surplus], set_aside
+
+
+def _may_set_aside(ruling: Ruling, finding: Finding) -> bool:
+    """A cover needs the passage that shows it, and what a critic calls critical is not slight."""
+    if ruling.reason == "already_covered":
+        return ruling.covered_by is not None
+    return not (ruling.reason == "slight" and finding.severity == "critical")
 
 
 def _over_cap(ranked: list[Finding], ruinous: list[Finding]) -> list[Finding]:
@@ -88,7 +95,7 @@ def _by_kind(findings: list[Finding]) -> list[list[Finding]]:
     A merged finding may be in both.
     """
     objections = [finding for finding in findings if finding.sources != ["fact_checker"]]
-    facts = [f for f in findings if "fact_checker" in f.sources and (f.references or f.searches)]
+    facts = [f for f in findings if f.kind == "shown"]
     return [objections, facts] if objections and facts else []
 
 

@@ -74,6 +74,7 @@ class CriticResult:
     queries: list[str] = field(default_factory=list)
     checked: list[Finding] = field(default_factory=list)
     repository: RepositoryRead | None = None
+    reply: BaseModel | None = None
 
 
 @dataclass(frozen=True)
@@ -81,16 +82,18 @@ class PointParser:
     """Turns a critic's reply, whole or still arriving, into findings.
 
     `extra_fields` takes a list's name and a point from it. It returns the finding's category and
-    any other fields, or None to leave the point out.
+    any other fields, or None to leave the point out. `lists` names the reply's lists of points, if
+    it has others too.
     """
 
     critic: CriticName
     point: type[Any]
     per_list: int
     extra_fields: Callable[[str, Any], Fields | None]
+    lists: Sequence[str] = ()
 
     def findings(self, draft: Draft, reply: Fields, lists: Sequence[str]) -> Iterator[Finding]:
-        for name in lists:
+        for name in self.lists or lists:
             items = reply.get(name)
             if not isinstance(items, list):
                 items = [items]
@@ -115,7 +118,7 @@ async def ask_critic(run: Run, question: Question[Any], parser: PointParser) -> 
     outcome = await run.ask(parser.critic, question, on_text=live.on_text)
     findings = findings_in(outcome.reply.model_dump()) if outcome.reply else []
     live.announce(findings)
-    return CriticResult(outcome.result, findings, outcome.too_long)
+    return CriticResult(outcome.result, findings, outcome.too_long, reply=outcome.reply)
 
 
 @dataclass

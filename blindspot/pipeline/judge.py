@@ -43,7 +43,7 @@ class Removed(BaseModel):
     members: list[int]
     passage: Number = 0
     quote: OptionalText = ""
-    reason: Annotated[Literal["already_covered", "generic"], AnyCase]
+    reason: Annotated[Literal["already_covered", "generic", "slight"], AnyCase]
 
 
 class Verdict(BaseModel):
@@ -118,13 +118,12 @@ def rulings(verdict: Verdict, shown: list[Finding], draft: Draft) -> list[Ruling
 def _described(finding: Finding) -> str:
     """A finding as the Judge reads it: its wording, its support and its action."""
     support = "".join(f" (On record: {citation.title})" for citation in finding.citations)
-    if finding.references:
-        lines = "; ".join(
-            f"{one.place} `{shorten(one.quote, 120)}`" for one in finding.references[:3]
-        )
-        support += f" (The repository shows it: {lines})"
-    elif finding.searches:
-        support += f" (The repository has no match for: {'; '.join(finding.searches[:3])})"
+    if finding.kind == "shown":
+        lines = [f"{one.place} `{shorten(one.quote, 80)}`" for one in finding.references[:2]]
+        lines += [f"no match for {search}" for search in finding.searches[:2]]
+        support += f" (SHOWN: {'; '.join(lines)})"
+    elif finding.references or finding.searches:
+        support += " (Its premise holds in the repository.)"
     elif finding.category == "repository":
         support += " (Its evidence from the repository did not hold.)"
     return f"{wording_of(finding)}{support} Action: {finding.suggested_action}"

@@ -134,6 +134,9 @@ class ModelRun:
                 tokens += count
                 self.usage += Usage(tokens=count)
 
+        def cached(count: int) -> None:
+            self.usage += Usage(cached=count)
+
         def failed(message: str, too_long: bool = False, lasting: bool = False) -> Outcome[Reply]:
             result = NodeResult(
                 state="failed",
@@ -146,7 +149,17 @@ class ModelRun:
             return Outcome(result, too_long=too_long)
 
         seconds, soft = self.plan.deadline(node), not self.plan.timeout(node)
-        call = Call(seconds, self.cache, self.emit, starting, writing, retrying, spent, soft)
+        call = Call(
+            seconds,
+            self.cache,
+            self.emit,
+            starting,
+            writing,
+            retrying,
+            spent,
+            soft,
+            on_cached=cached,
+        )
         try:
             async with asyncio.timeout(None) as limit:
                 answer = await model.ask(question, call)

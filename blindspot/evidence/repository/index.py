@@ -11,7 +11,7 @@ from pathlib import Path
 
 from blindspot.evidence.repository.clues import Clue, fits, folded
 from blindspot.evidence.repository.contents import NoText, bytes_of, text_of
-from blindspot.evidence.repository.gaps import Gaps, leaves_a_gap
+from blindspot.evidence.repository.gaps import Gaps, has_generated_name, leaves_a_gap
 
 _is_minor = re.compile(
     r"(^|[/_.-])(tests?|specs?|fixtures?|mocks?|vendor|dist|generated|gen|snap|lock|min|map|svg|csv"
@@ -20,13 +20,20 @@ _is_minor = re.compile(
 ).search
 # The order of a search. Long files are slow to mask, so one that stops early should not reach
 # them. They are told by their lines, since their size could depend on a masked value.
-_MAIN, _LONG_MAIN, _MINOR, _LONG_MINOR, _MINIFIED = range(5)
+_MAIN, _LONG_MAIN, _MINOR, _LONG_MINOR, _GENERATED = range(5)
 _LONG_LINES = 1500
+_GENERATED_HEADER = re.compile(
+    rb"(?im)^[^\w\n]*(?:@generated\b|(?:code |this file (?:is|was) )?(?:auto-?)?generated\b.{0,80}"
+    rb"do not (?:edit|modify))"
+)
 
 
-def _is_minified(path: str, data: bytes) -> bool:
-    """It counts a keyword, since the length of a line could depend on a masked value."""
-    if path.endswith((".min.js", ".min.css", ".js.map", ".css.map")):
+def _is_generated(path: str, data: bytes) -> bool:
+    """Whether a program wrote the file, going by its name, its header or its being minified.
+
+    A keyword is counted for the last, since the length of a line could depend on a masked value.
+    """
+    if has_generated_name(path) or _GENERATED_HEADER.search(data, 0, 600):
         return True
     is_script = path.endswith((".js", ".mjs", ".cjs"))
     return is_script and data.count(b"return") > max(data.count(b"\n"), 50)
@@ -36,12 +43,12 @@ class Index:
     """The text of all files, end to end in one nameless temporary file.
 
     Opening files is most of a search, so each is opened once. `gaps` are those with no text to
-    search, and `minified` are the bundles and source maps, which come last.
+    search, and `generated` are those that a program wrote.
     """
 
     def __init__(self, folder: Path, files: list[str]) -> None:
         self.gaps: Gaps = {}
-        self.minified: set[str] = set()
+        self.generated: set[str] = set()
         self._paths: list[str] = []
         self._starts = [0]
         with tempfile.TemporaryFile(buffering=2**20) as store:
@@ -50,9 +57,9 @@ class Index:
                 rank, path = heapq.heappop(waiting)
                 try:
                     data = bytes_of(f"{folder}/{path}")
-                    if rank < _MINIFIED and _is_minified(path, data):
-                        self.minified.add(path)
-                        heapq.heappush(waiting, (_MINIFIED, path))
+                    if rank < _GENERATED and _is_generated(path, data):
+                        self.generated.add(path)
+                        heapq.heappush(waiting, (_GENERATED, path))
                     elif rank in (_MAIN, _MINOR) and data.count(b"\n") > _LONG_LINES:
                         heapq.heappush(waiting, (rank + 1, path))
                     elif not data.startswith(b"%PDF-"):  # Converting every one would be too slow.

@@ -12,11 +12,15 @@ from blindspot.core.report import Gap, Lookup
 from blindspot.core.text import one_line, shorten
 from blindspot.evidence.repository.gaps import WHY, Gaps, by_reason, described, is_folder
 from blindspot.evidence.repository.masking import is_data_file
-from blindspot.evidence.repository.search import FILES_WITH_LINES, Matches, Searcher
+from blindspot.evidence.repository.search import FILES_WITH_LINES, Matches, Places, Searcher
 from blindspot.evidence.repository.tree import Tree, is_within, tidy_path
 
 MOST_LOOKUPS = 12
-_SEARCH_CHARS, _READ_CHARS, _HIT_CHARS = 3000, 9000, 200
+_SEARCH_CHARS, _READ_CHARS, _HIT_CHARS = 2000, 9000, 160
+_IMPORT = re.compile(
+    r"""\s*(?:(?:import|using|#include|require(?:_relative)?)\b(?!\s*[=:])|from \S+ import\b"""
+    r"""|use \w+(?:::|\\)|\} from ['"]|(?:const|let|var) [^=]{1,80}= require\(|"[\w.-]+/\S+"\s*$)"""
+)
 _MAX_PATTERN = 300
 
 
@@ -127,8 +131,8 @@ class LookupRunner:
                 "STOPPED EARLY, so more may match and it proves no absence. Too many files hold "
                 "the pattern's plain words; use rarer ones, or narrow the path."
             )
-        if matches.passed_over:
-            notes.append("Minified files were passed over; give one as the path to search it.")
+        if matches.passed_over and not matches.places:
+            notes.append("Generated files and lock files were left out; name one to search it.")
         if any(map(scope.holds, self._data_files)):
             notes.append("The rows of data files are never searched.")
         if not matches.places and any(map(scope.holds, self._pdfs)):
@@ -143,7 +147,7 @@ class LookupRunner:
             )
         each = _hits_per_file(count)
         listed = hidden = 0
-        for file, places in matches.places.items():
+        for file, places in self._uses_first(matches.places).items():
             # The last third of the room goes to bare names, so that more files are seen.
             has_room = len("\n".join(rows)) < room * 2 // 3 or count - listed < 4
             hits = {}
@@ -164,6 +168,18 @@ class LookupRunner:
                 "without all their matching lines. Narrow the pattern or the path for more."
             )
         return rows
+
+    def _uses_first(self, found: Places) -> Places:
+        """The same matches, with imports last in each file, and files that only import last."""
+
+        def is_import(file: str, line: int) -> bool:
+            return bool(_IMPORT.match((self.tree.lines(file) or [""])[line - 1]))
+
+        ordered = {
+            file: sorted(places, key=lambda place: is_import(file, place[0]))
+            for file, places in found.items()
+        }
+        return dict(sorted(ordered.items(), key=lambda one: is_import(one[0], one[1][0][0])))
 
     def _around(self, file: str, line: int, byte: int) -> str:
         whole = (self.tree.lines(file) or [""])[line - 1]

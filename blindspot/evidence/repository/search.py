@@ -30,7 +30,7 @@ class Matches:
     """`places` gives each matching file's lines, each with the byte at which its match starts.
 
     `named` are the files whose path matches. `stopped` says why the search ended early. With a
-    `problem`, nothing is known. `passed_over` says that minified files were left out.
+    `problem`, nothing is known. `passed_over` says that generated files were left out.
     """
 
     places: Places = field(default_factory=dict)
@@ -49,23 +49,26 @@ class Searcher:
         (tree.scratch / "nothing").touch()
 
     def find(self, pattern: str, is_wanted: Callable[[str], bool] = bool) -> Matches:
+        """Searches the wanted files, but generated ones only if no others are wanted."""
+        generated = set(filter(is_wanted, self._tree.generated))
+        if all(path in generated for path in self._tree.files if is_wanted(path)):
+            generated.clear()
+
+        def is_searched(path: str) -> bool:
+            return path not in generated and is_wanted(path)
+
         try:
             self._grep(pattern, "nothing")
         except GitError as error:  # The pattern is not well formed.
             return Matches(problem=str(error))
         try:
             named = [self._tree.files[line - 1] for line, _ in self._grep(pattern, "names")]
-            # Minified files are slow to mask and say little, so they are the last resort.
-            minified = set(filter(is_wanted, self._tree.minified))
-            places, stopped = self._in_steps(
-                pattern, lambda path: path not in minified and is_wanted(path)
-            )
-            passed_over = bool(minified and (places or stopped))
-            if minified and not passed_over:
-                places, stopped = self._in_steps(pattern, minified.__contains__)
+            places, stopped = self._in_steps(pattern, is_searched)
         except (GitError, TimeoutError):  # Git also gives up on a pattern that backtracks too much.
             return Matches(problem="it needed too much time", stopped="timed_out")
-        return Matches(places, list(filter(is_wanted, named)), stopped, passed_over=passed_over)
+        return Matches(
+            places, list(filter(is_searched, named)), stopped, passed_over=bool(generated)
+        )
 
     def _in_steps(
         self, pattern: str, is_wanted: Callable[[str], bool]

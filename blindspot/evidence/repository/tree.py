@@ -118,8 +118,8 @@ class Tree:
         return self._unlisted | self._index.gaps
 
     @property
-    def minified(self) -> set[str]:
-        return self._index.minified
+    def generated(self) -> set[str]:
+        return self._index.generated
 
     def lines(self, path: str) -> list[str] | None:
         """The masked lines. None for a file that may not be read, or has no text."""

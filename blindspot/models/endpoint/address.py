@@ -34,6 +34,7 @@ class Provider:
     list_headers: dict[str, str] = field(default_factory=dict)
     links: dict[str, str] = field(default_factory=dict)
     ignores_effort: bool = False
+    charges_cache_writes: bool = False
     embedded: bool = False
 
 

@@ -36,6 +36,7 @@ class Completion:
     finish_reason: str | None = None
     prompt_tokens: int = 0
     completion_tokens: int = 0
+    cached_tokens: int = 0
 
     def add(self, chunk: Any, endpoint: Endpoint) -> bool:
         """Adds a stream chunk or a whole response. Returns True if it held text or thoughts."""
@@ -43,6 +44,8 @@ class Completion:
             raise explain(endpoint, 200, chunk, {})
         usage = chunk.get("usage") or {}
         self.prompt_tokens = int(usage.get("prompt_tokens") or self.prompt_tokens)
+        cached = (usage.get("prompt_tokens_details") or {}).get("cached_tokens")
+        self.cached_tokens = int(cached or self.cached_tokens)
         # Some leave the thoughts out of the completion, but not out of the total.
         written = int(usage.get("total_tokens") or 0) - self.prompt_tokens
         written = max(written, int(usage.get("completion_tokens") or 0))

@@ -140,6 +140,7 @@ class EndpointExchange(Exchange):
             tokens = completion.prompt_tokens + completion.completion_tokens
             if tokens or completion.begun or (completion.sent and not refused):
                 call.on_spent(tokens or None)
+                call.on_cached(completion.cached_tokens)
         self.set_deadline(allowance)  # A rate limit costs none of the deadline.
         if not self._told_of_limit:
             self._told_of_limit = True

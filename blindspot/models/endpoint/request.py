@@ -31,6 +31,7 @@ _PARTS = {
     "temperature": r"temperature",
     "reasoning_effort": r"\breasoning|\bthink(ing)?|\beffort\b",
     "stream_options": r"stream_options|include_usage",
+    "prompt_cache_options": r"prompt_cache",
     "cap": r"max_?(completion_?|output_?|new_)?tokens|in the (completion|output)|output tokens",
     "format": r"response_format|json_schema|json_object|json mode|structured output|schema",
     "stream": r"\bstream(ing)?\b",
@@ -104,6 +105,9 @@ class Request:
             body["response_format"] = {"type": "json_schema", "json_schema": named}
         elif shaped and "json_object" not in refused:
             body["response_format"] = {"type": "json_object"}
+        is_read_once = endpoint.provider.charges_cache_writes and not question.is_conversation
+        if is_read_once and "prompt_cache_options" not in refused:
+            body["prompt_cache_options"] = {"mode": "explicit"}  # With no breakpoint, no write.
         return body if "body" in refused else body | endpoint.provider.body
 
     def _cap_may_exceed_quota(self, error: CallError) -> bool:

@@ -37,6 +37,8 @@ def _how_it_ran(review: Review) -> None:
     if (usage := report.usage) and not review.recording:
         if usage.tokens or not usage.uncounted:
             say(f"{usage.tokens:,}", "small", t("Tokens used"))
+        if usage.cached:
+            say(f"{usage.cached:,}", "small", t("Of those, from the provider's cache"))
         if usage.uncounted:
             say(str(usage.uncounted), "small", t("Calls that gave no count"))
     for line in provenance(report, words()):
