@@ -1,5 +1,5 @@
 name: Blindspot
-description: Reviews the decision drafts that a pull request changes. It advises and never fails the job.
+description: Reviews a pull request's decision drafts, and checks its change against the decision log. It advises and never fails the job.
 
 inputs:
   api-key:
@@ -20,6 +20,11 @@ inputs:
   repo:
     description: Set to true to check each draft against the pull request's code, which is then sent to the model.
     default: "false"
+  check:
+    description: Set to true to check the change against the standing decisions. The diff, the decisions and code are then sent to the model.
+    default: "false"
+  log:
+    description: With check, the folder that holds the decisions. The default is the one in .adr-dir and the usual folders.
   github-token:
     description: Needs to read contents and write pull requests.
     default: ${{ github.token }}
@@ -46,6 +51,8 @@ runs:
         INPUT_GLOB: ${{ inputs.glob }}
         INPUT_COMMENT: ${{ inputs.comment }}
         INPUT_REPO: ${{ inputs.repo }}
+        INPUT_CHECK: ${{ inputs.check }}
+        INPUT_LOG: ${{ inputs.log }}
         PULL_REQUEST: ${{ github.event.pull_request.number }}
         SECRETS_WITHHELD: >-
           ${{ github.event_name == 'pull_request' && (github.actor == 'dependabot[bot]' ||

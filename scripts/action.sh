@@ -47,6 +47,10 @@ fi
 arguments=("$GITHUB_REPOSITORY" "$PULL_REQUEST")
 [ "${INPUT_COMMENT:-}" != true ] || arguments+=(--comment)
 [ "${INPUT_REPO:-}" != true ] || arguments+=(--repo)
+if [ "${INPUT_CHECK:-}" = true ]; then
+  arguments+=(--check)
+  [ -z "${INPUT_LOG:-}" ] || arguments+=("--log=$INPUT_LOG")
+fi
 [ -z "${INPUT_REASONING_EFFORT:-}" ] || arguments+=("--reasoning-effort=$INPUT_REASONING_EFFORT")
 [ -z "${INPUT_TIMEOUT:-}" ] || arguments+=("--timeout=$INPUT_TIMEOUT")
 [ -z "${INPUT_GLOB:-}" ] || arguments+=("--glob=$INPUT_GLOB")
@@ -60,6 +64,6 @@ echo "::$pause::"
 
 case $code in
   0) ;;
-  3) notice "The review was skipped because the model failed; the summary gives the cause." ;;
+  3) notice "The review or the check was skipped because the model failed; the summary gives the cause." ;;
   *) notice "The pull request's report is missing or incomplete; this step's log gives the cause." ;;
 esac

@@ -8,6 +8,7 @@ from urllib.parse import parse_qs, unquote, urlsplit
 
 from tests.mock_endpoint import Loopback, QuietHandler, respond
 
+TIP, FORK = "b1b1b1b1", "b0b0b0b0"  # The base branch now, and where the head left it.
 BOT = {"login": "github-actions[bot]", "type": "Bot"}
 NOT_FOUND = respond(404, {"message": "Not accessible"})
 
@@ -38,21 +39,25 @@ class _Api(QuietHandler):
         query = {name: values[0] for name, values in parse_qs(address.query).items()}
         if self.redirected():
             return
+        hub.reads.append(path)
+        hub.on_read(path)
         if hub.read_failures:
             hub.read_failures.pop(0)(self)
         elif path.startswith(hub.refused):
             NOT_FOUND(self)
         elif path == "/pulls/7":
-            pull = {"body": hub.body, "head": {"sha": hub.head}, "changed_files": len(hub.files)}
-            respond(200, pull | {"base": {"sha": "b0", "ref": "release/1"}})(self)
+            count = len(hub.changed())
+            pull = {"body": hub.body, "head": {"sha": hub.head}, "changed_files": count}
+            respond(200, pull | {"base": {"sha": FORK, "ref": "release/1"}})(self)
         elif path == "/pulls/7/files":
             self.page(hub.changed()[: hub.most_files], query)
         elif path.startswith("/compare/"):
-            respond(200, {"merge_base_commit": {"sha": "b0"}})(self)
+            tip = TIP if path.startswith("/compare/release/1...") else FORK
+            respond(200, {"base_commit": {"sha": tip}, "merge_base_commit": {"sha": FORK}})(self)
         elif path.startswith("/git/trees/") and hub.commit(path[11:].partition(":")[0]) is not None:
             respond(200, hub.tree(path[11:], "recursive" in query))(self)
-        elif path == f"/tarball/{hub.head}":
-            files = hub.commit(hub.head).items()
+        elif path.startswith("/tarball/") and hub.commit(path[9:]) is not None:
+            files = hub.commit(path[9:]).items()
             kept = {name: text for name, text in files if not name.startswith(hub.export_ignore)}
             respond(200, _archive(kept), "application/x-gzip")(self)
         elif path == "/issues/7/comments":
@@ -127,6 +132,7 @@ class MockGitHub(Loopback):
         self.refused, self.export_ignore = (), ()
         self.most_files, self.most_entries = 3000, 100_000
         self.writes, self.write_failure, self.read_failures = 0, None, []
+        self.reads, self.on_read = [], lambda path: None
         self.before_write = self.after_write = lambda: None
         super().__init__(_Api)
         self.writes_go_to = self.origin
@@ -150,7 +156,8 @@ class MockGitHub(Loopback):
 
     def commit(self, name):
         head = {path: text for path, text in self.files.items() if text is not None}
-        known = {"b0": self.base, "release/1": self.base | self.merged_since, self.head: head}
+        tip = self.base | self.merged_since
+        known = {FORK: self.base, TIP: tip, "release/1": tip, self.head: head}
         return (self.earlier | known).get(name)
 
     def changed(self):
@@ -173,7 +180,8 @@ class MockGitHub(Loopback):
             if whole.startswith(folder) and top != path:
                 entries[top] = {"path": top, "type": "tree", "sha": f"{commit}:{folder}{top}/"}
             if whole.startswith(folder) and (recursive or top == path):
-                blob = {"type": "blob", "mode": "100644", "sha": hashlib.sha1(data).hexdigest()}
+                sha = hashlib.sha1(b"blob %d\0%s" % (len(data), data)).hexdigest()
+                blob = {"type": "blob", "mode": "100644", "sha": sha}
                 entries[path] = {"path": path, "size": len(data), **blob}
         listed = list(entries.values())
         return {"tree": listed[: self.most_entries], "truncated": len(listed) > self.most_entries}

@@ -128,6 +128,15 @@ def test_pr_needs_nothing_that_is_left_out(action, github, endpoint, absent, tmp
     assert {name_of(one) for one in set(dependencies()) - set(asked)} == LEFT_OUT
 
 
+def test_the_check_runs_on_a_change_to_code_alone(action, github, endpoint):
+    github.base = {"rules/redis.md": DRAFT}
+    github.files = github.base | {"redis.conf": "maxmemory 0\n"}
+    endpoint.intercept = lambda request: stream({"at_risk": []})
+    assert "> Blindspot:" not in action(INPUT_CHECK="true", INPUT_LOG="rules")
+    (call,) = endpoint.calls
+    assert "maxmemory 0" in call.prompt and "single Redis instance" in call.prompt
+
+
 def test_the_embedded_model_gets_the_whole_product(action, tmp_path):
     action(INPUT_BASE_URL="embedded", PIP_FAILS="1")
     assert (tmp_path / "pip").read_text().endswith(f"check {ROOT}\n")

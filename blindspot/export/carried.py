@@ -41,6 +41,8 @@ from blindspot.triage.takeover import with_entries
 _STATE = re.compile(r"^<!-- blindspot:state ([A-Za-z0-9+/=]+) -->", re.M)
 _TICK = re.compile(r"^[-*] \[([ xX])\] .*<!-- blindspot:finding (\w+) -->", re.M)
 _MOST_BYTES = 2_000_000
+# Among a report's entries, the name of the check against the decision log. No draft's path is so.
+CHECK = "/check"
 
 
 class Shown:
@@ -131,7 +133,7 @@ class _Finding(Frozen):
     id: _Hash
     number: int
     sources: list[CriticName]
-    category: _Label
+    category: Literal["added", "removed"] | _Label  # The first two are for a breach's line.
     title: _Text
     evidence: _Text
     suggested_action: _Text
@@ -208,6 +210,7 @@ class Entry(Frozen):
 class _State(Frozen):
     version: Literal[3]
     drafts: list[Entry]
+    check: Entry | None = None
 
 
 class _OldState(Frozen):
@@ -250,8 +253,11 @@ def state_in(entry: Entry) -> DocumentState:
 
 
 def state_comment(entries: list[Entry]) -> str:
-    state = _State.model_construct(version=3, drafts=entries).model_dump_json(exclude_defaults=True)
-    packed = base64.b64encode(zlib.compress(state.encode(), 9)).decode()
+    check = next((one for one in entries if one.path == CHECK), None)
+    drafts = [one for one in entries if one is not check]
+    state = _State.model_construct(version=3, drafts=drafts, check=check and check.but(path=""))
+    data = state.model_dump_json(exclude_defaults=True).encode()
+    packed = base64.b64encode(zlib.compress(data, 9)).decode()
     return f"<!-- blindspot:state {packed} -->"
 
 
@@ -262,7 +268,8 @@ def tick_comment(report: Report, finding: Finding) -> str:
 def read_entries(text: str) -> dict[str, DocumentState]:
     """What each report in the text holds, with its ticks applied. A damaged one holds nothing.
 
-    The entries go by their drafts' paths, or by a hash where a draft had none.
+    The entries go by their drafts' paths, or by a hash where a draft had none. The check of a
+    pull request goes by `CHECK`.
     """
     lines, entries = text.split("\n"), dict[str, DocumentState]()
     for start, end in report_spans(lines)[:200]:
@@ -270,13 +277,19 @@ def read_entries(text: str) -> dict[str, DocumentState]:
             with suppress(ValueError, zlib.error):
                 data = zlib.decompressobj().decompress(base64.b64decode(found[1]), _MOST_BYTES)
                 held = _documents(_ANY_STATE.validate_json(data))
-                entries |= {path: one for path, one in held.items() if _is_sound(one.report)}
+                entries |= {path: one for path, one in held.items() if _is_sound(path, one.report)}
     return with_ticks(entries, text)
+
+
+def drafts_among(entries: dict[str, DocumentState]) -> dict[str, DocumentState]:
+    """The entries without the check's."""
+    return {path: entry for path, entry in entries.items() if path != CHECK}
 
 
 def _documents(state: _State | _OldState) -> dict[str, DocumentState]:
     if isinstance(state, _State):
-        return {one.path or one.draft_hash[:12]: state_in(one) for one in state.drafts}
+        drafts = {one.path or one.draft_hash[:12]: state_in(one) for one in state.drafts}
+        return drafts | ({CHECK: state_in(state.check)} if state.check else {})
     return {path: one.upgraded(state.version) for path, one in state.drafts.items()}
 
 
@@ -305,9 +318,11 @@ def _toggled(finding: Finding) -> LogEntry:
     return entry.but(action="accept", terms=terms) if terms else entry.but(action="reopen")
 
 
-def _is_sound(report: Report) -> bool:
+def _is_sound(path: str, report: Report) -> bool:
     """Only an edit by hand makes a state that is not."""
     ids = [finding.id for finding in (*report.findings, *report.set_aside)]
+    if path == CHECK and not all(one.citations and one.references for one in report.findings):
+        return False
     return bool(report.nodes) and report.status != "skipped" and len(set(ids)) == len(ids)
 
 

@@ -34,6 +34,7 @@ from blindspot.triage.state import DocumentState
 
 # GitHub takes 65,536 characters for a whole description; the rest is left to its author.
 DEFAULT_LIMIT = 60_000
+_HEADING = "## Blind-spot Report"
 _DOTS = {"critical": "🔴", "high": "🟠", "medium": "🔵", "low": "⚪"}
 
 
@@ -55,7 +56,7 @@ _SIZES = [
 
 @dataclass(frozen=True)
 class Part:
-    """What a block shows of one draft, and the state that goes with it, if any."""
+    """What a block shows of one draft or of the check, and the state that goes with it, if any."""
 
     text: str
     entry: Entry | None = None
@@ -76,6 +77,11 @@ def to_markdown(
     return block([part], language)
 
 
+def is_visible(block: str) -> bool:
+    """Whether a block shows anything to a reader."""
+    return _HEADING in block
+
+
 def fitted(build: Callable[[Size], Part], limit: int, language: str) -> Part:
     """The fullest part whose block fits. Details give way before titles, and no finding does."""
     for size in _SIZES:
@@ -85,19 +91,20 @@ def fitted(build: Callable[[Size], Part], limit: int, language: str) -> Part:
 
 
 def block(parts: list[Part], language: str) -> str:
+    """One block of a report. If no part has any text, it holds only their hidden state."""
     t = Words(language)
     entries = [part.entry for part in parts if part.entry]
+    if not any(part.text for part in parts):
+        return f"{REPORT_START}\n{state_comment(entries)}\n{REPORT_END}\n"
     notes = [t("This is advice from a model, not a gate. A person decides.")]
     if any(f.triage.state == "open" and not f.reason for one in entries for f in one.findings):
         notes.append(t("Tick a finding to dismiss it."))
     if any(part.shortened for part in parts):
         notes.append(t("Details were shortened to fit."))
     state = f"\n\n{state_comment(entries)}" if entries else ""
-    body = "\n\n".join(part.text for part in parts)
-    return (
-        f"{REPORT_START}\n## Blind-spot Report\n\n{body}\n\n<sub>{' '.join(notes)}</sub>{state}\n"
-        f"{REPORT_END}\n"
-    )
+    body = "\n\n".join(part.text for part in parts if part.text)
+    footer = f"<sub>{' '.join(notes)}</sub>{state}"
+    return f"{REPORT_START}\n{_HEADING}\n\n{body}\n\n{footer}\n{REPORT_END}\n"
 
 
 class Section:
@@ -146,15 +153,15 @@ class Section:
         if accepted:
             parts += [f"#### {t('Accepted risks')}", "\n".join(map(self._risk, accepted))]
         details = [*self._all_details(waiting + accepted), self._answered()]
-        parts.append(_fold(t("Details"), [*details, self._how_it_was_made()]))
+        parts.append(fold(t("Details"), [*details, self._how_it_was_made()]))
         if closed:
             name = t("Fixed or dismissed ({count})", count=len(closed))
             lines = "\n".join(map(self._closed, closed))
-            parts.append(_fold(name, [lines, *self._all_details(closed)]))
+            parts.append(fold(name, [lines, *self._all_details(closed)]))
         if aside:
             name = t("Listed earlier, and now set aside ({count})", count=len(aside))
             lines = "\n".join(f"- **{self._name(f)}** · {t.label(f.reason)}" for f in aside)
-            parts.append(_fold(name, [lines, *self._all_details(aside)]))
+            parts.append(fold(name, [lines, *self._all_details(aside)]))
         return "\n\n".join(filter(None, parts))
 
     def _cut(self, text: str | None, length: int | None = None) -> str:
@@ -309,7 +316,7 @@ def heading(t: Words, title: str, path: str) -> str:
     return name and f"### {t('Draft')}: {name}"
 
 
-def _fold(name: str, parts: Iterable[str]) -> str:
+def fold(name: str, parts: Iterable[str]) -> str:
     inside = "\n\n".join(filter(None, parts))
     return f"<details><summary>{name}</summary>\n\n{inside}\n\n</details>"
 

@@ -1,14 +1,16 @@
 """The report of a pull request, as one block for each text that holds a part of it."""
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from dataclasses import replace
+from functools import partial
 
 from blindspot.core.report import Report
 from blindspot.core.words import Words
 from blindspot.draft.exclusions import REPORT_END, report_spans
-from blindspot.export.carried import state_in
+from blindspot.export.carried import CHECK, state_in
 from blindspot.export.markdown import DEFAULT_LIMIT, Part, Section, Size, block, fitted, heading
 from blindspot.export.safe import safe
+from blindspot.github.breaches import check_part
 from blindspot.triage.state import DocumentState
 
 GITHUB_LIMIT = 65_536
@@ -30,14 +32,17 @@ def render(
     `problems` holds a skipped report or a refusal, shown above what is left of that draft's entry.
     `site` is the repository's address, from which links to its lines are built. `unlisted` counts
     the changed files that GitHub did not name. The `departed` entries are of drafts that have left
-    the pull request.
+    the pull request. The check against the decision log comes first, if there is one.
     """
-    reports = [*(entry.report for entry in entries.values()), *problems.values()]
+    check = entries.get(CHECK)
+    checked = [_settled(check, lambda one, size: check_part(one, size, site))] if check else []
+    shown = {path: one for path, one in entries.items() if path != CHECK or checked[0].text}
+    reports = [*(entry.report for entry in shown.values()), *problems.values()]
     languages = {report.language for report in reports if isinstance(report, Report)}
     t = Words("ja" if languages == {"ja"} else "en")
     parts = [
         _part(path, entries.get(path), problems.get(path), site, t)
-        for path in sorted({*entries, *problems} - {*departed})
+        for path in sorted({*entries, *problems} - {*departed, CHECK})
     ]
     if unlisted:
         note = t(
@@ -47,10 +52,10 @@ def render(
         parts.insert(0, Part(f"> ⚠️ {note}"))
     more = Part(f"*{t('The report continues in a comment below.')}*")
     pages: list[list[Part]] = [[]]
-    parts = parts or [Part(t("No draft is changed."))]
+    parts = [*checked, *parts] or [Part(t("No draft is changed."))]
     for part in [*parts, *(_folded(path, entries[path], site, t) for path in sorted(departed))]:
         limit = room if len(pages) == 1 else DEFAULT_LIMIT
-        if len(block([*pages[-1], part, more], t.language)) > limit:
+        if part.text and len(block([*pages[-1], part, more], t.language)) > limit:
             pages.append([])
         pages[-1].append(part)
     return [block(page if page is pages[-1] else [*page, more], t.language) for page in pages]
@@ -70,14 +75,16 @@ def _part(
         return Part(f"{heading(t, '', path)}\n\n{notice}")
     if notice:
         notice += f"\n\n*{t('What follows is from an earlier review.')}*"
+    return _settled(entry, lambda one, size: Section(one, size, path, site).part(notice=notice))
+
+
+def _settled(entry: DocumentState, build: Callable[[DocumentState, Size], Part]) -> Part:
+    """The entry as the next run will read it back, so that a run with no news changes nothing."""
 
     def shown(document: DocumentState) -> Part:
-        def build(size: Size) -> Part:
-            return Section(document, size, path, site).part(notice=notice)
+        room = DEFAULT_LIMIT - 200  # It may have to point to the next block.
+        return fitted(partial(build, document), room, document.report.language)
 
-        return fitted(build, DEFAULT_LIMIT - 200, t.language)  # It may have to point to the next.
-
-    # It is shown as the next run will read it back, so that an unchanged draft changes nothing.
     first = shown(entry)
     return shown(state_in(first.entry)) if first.entry else first
 

@@ -15,8 +15,10 @@ from blindspot.draft.files import TEXT_SUFFIXES
 from blindspot.github.api import Api, GitHubError
 from blindspot.github.block import OWN_COMMENT
 
+LINK, SUBMODULE = "120000", "160000"
 _ACTION = "github-actions[bot]"
 _MOST_TREES = 300
+_MOST_LISTINGS = 3
 _EDITS = "userContentEdits(first: 20) { nodes { diff } }"
 _DESCRIPTION_EDITS = f"""query($owner: String!, $name: String!, $number: Int!) {{
   repository(owner: $owner, name: $name) {{ pullRequest(number: $number) {{ {_EDITS} }} }} }}"""
@@ -63,6 +65,10 @@ class Tracked:
     mode: str
     size: int
 
+    @property
+    def is_regular(self) -> bool:
+        return self.mode not in (LINK, SUBMODULE)
+
 
 class PullRequest:
     def __init__(self, repository: str, number: int) -> None:
@@ -78,8 +84,9 @@ class PullRequest:
         self._trees: dict[str, dict[str, Tracked]] = {}
 
     def changes(self) -> Changes:
-        pull, files = self._api.get(self._pull), list(self._api.pages(f"{self._pull}/files"))
+        pull, files = self._files()
         before = {f["filename"]: f.get("previous_filename", f["filename"]) for f in files}
+        before |= {f["filename"]: f["filename"] for f in files if f["status"] == "copied"}
         removed = {f["filename"] for f in files if f["status"] == "removed"}
         moved = {f["filename"] for f in files if f["status"] == "renamed" and f.get("changes") == 0}
         # A binary file has no lines, so it never counts any changes.
@@ -94,10 +101,37 @@ class PullRequest:
                 return self._with_unlisted_files(listed)
         return listed
 
+    def _files(self) -> tuple[dict[str, Any], list[dict[str, Any]]]:
+        """Returns the pull request and its files. Their list names no commit, so the head is read
+        before and after it.
+        """
+        pull = self._api.get(self._pull)
+        for _ in range(_MOST_LISTINGS):
+            head, files = pull["head"]["sha"], list(self._api.pages(f"{self._pull}/files"))
+            if (pull := self._api.get(self._pull))["head"]["sha"] == head:
+                return pull, files
+        raise GitHubError(Message("The pull request kept changing while it was read; run again."))
+
+    def tip_and_fork(self, changes: Changes) -> tuple[str, str]:
+        """Returns the base branch's present commit, and its merge base with the head."""
+
+        def compared_with(base: str) -> tuple[str, str]:
+            address = f"{self._repository}/compare/{quote(base)}...{changes.head}"
+            found = self._api.get(address, per_page=1)
+            return found["base_commit"]["sha"], found["merge_base_commit"]["sha"]
+
+        try:
+            tip, fork = compared_with(changes.branch or changes.base)
+        except GitHubError as error:
+            if error.status != 404:
+                raise
+            return compared_with(changes.base)  # The branch has been deleted.
+        is_merged = fork == changes.head
+        return tip, compared_with(changes.base)[1] if is_merged else fork
+
     def _with_unlisted_files(self, listed: Changes) -> Changes:
         """Adds the files beyond the 3,000 that GitHub lists, by comparing two trees."""
-        compared = f"{self._repository}/compare/{listed.base}...{listed.head}"
-        fork = self._api.get(compared, per_page=1)["merge_base_commit"]["sha"]
+        _, fork = self.tip_and_fork(listed)
         old, new = self.tree(fork), self.tree(listed.head)
         gone = {old[path].sha: path for path in old.keys() - new.keys()}
         before, same = dict(listed.before), set(listed.same)
@@ -107,7 +141,10 @@ class PullRequest:
                 same.add(path)
             elif new[path] != old.get(path):
                 before[path] = path
-        return replace(listed, before=before, same=same, unlisted=0)
+        removed = old.keys() - new.keys() - {*before.values()}
+        before |= {path: path for path in sorted(removed)}
+        removed |= listed.removed
+        return replace(listed, before=before, removed=removed, same=same, unlisted=0)
 
     def tree(self, commit: str) -> dict[str, Tracked]:
         """Returns all that a commit or a branch tracks, by path. Raises rather than give a part."""
@@ -145,7 +182,7 @@ class PullRequest:
         return GitHubError(
             Message(
                 "GitHub cannot list all of this repository's files, so an ignore rule might be "
-                "missed; leave out {option}.",
+                "missed; leave out {option} and --check.",
                 option=option_names.REPO,
             )
         )

@@ -7,7 +7,7 @@ from itertools import zip_longest
 from blindspot.core.errors import BlindspotError
 from blindspot.core.messages import Message
 from blindspot.export.carried import read_entries, with_ticks
-from blindspot.export.markdown import DEFAULT_LIMIT
+from blindspot.export.markdown import DEFAULT_LIMIT, is_visible
 from blindspot.github.api import GitHubError
 from blindspot.github.block import GITHUB_LIMIT, OWN_COMMENT, room_in, splice
 from blindspot.github.client import Place, PullRequest
@@ -85,7 +85,9 @@ class Posting:
 
     def _planned(self, places: list[Place], texts: dict[str, str]) -> list[tuple[Place, str]]:
         """Each place that has to change, with its new text."""
-        blocks = ["", *self.blocks] if self._comment else self.blocks
+        # A comment would show and notify even with only a hidden state, so that goes above.
+        in_comment = self._comment and is_visible(self.blocks[0])
+        blocks = ["", *self.blocks] if in_comment else self.blocks
         planned = []
         for known, block in zip_longest(places, blocks):
             place, own = known or Place(), (block or "").rstrip()
@@ -93,7 +95,7 @@ class Posting:
                 own += OWN_COMMENT
             kept = texts.get(place.path, "")
             text = splice(kept, own)
-            if len(text) > GITHUB_LIMIT and not read_entries(own):
+            if len(text) > GITHUB_LIMIT and not (is_visible(own) and read_entries(own)):
                 text = splice(kept, "")  # Its author has left no room even to point onwards.
             if len(text) > GITHUB_LIMIT:
                 raise BlindspotError(

@@ -13,7 +13,7 @@ from blindspot.draft.discovery import is_changed_draft
 from blindspot.draft.files import decode
 from blindspot.draft.model import Draft
 from blindspot.draft.reader import read_draft
-from blindspot.export.carried import read_entries
+from blindspot.export.carried import drafts_among, read_entries
 from blindspot.github.client import PullRequest
 from blindspot.github.posting import Posting
 from blindspot.service.documents import find_document, free_key, place_of
@@ -95,7 +95,7 @@ def _described(finding: Finding, aspect: Aspect, t: Words) -> str:
 def pasted(text: str) -> Source:
     """The report in a pasted description."""
     if entries := read_entries(text.replace("\r\n", "\n").strip()):
-        return Source(entries)
+        return _source(entries)
     raise BlindspotError(
         Message(
             "That text holds no whole Blind-spot Report; "
@@ -112,9 +112,17 @@ def fetched(name: str) -> Source:
         )
     pull = PullRequest(found[1], int(found[2]))
     if entries := Posting(pull, comment=True).stored(any_bot=True):
-        return Source(entries, pull)
+        return _source(entries, pull)
     raise BlindspotError(
         Message("That pull request holds no Blind-spot Report; run `blindspot pr` on it.")
+    )
+
+
+def _source(entries: dict[str, DocumentState], pull: PullRequest | None = None) -> Source:
+    if drafts := drafts_among(entries):
+        return Source(drafts, pull)
+    raise BlindspotError(
+        Message("That report only checks a change, and reviews no draft; nothing was imported.")
     )
 
 

@@ -12,12 +12,11 @@ from blindspot.evidence.repository.files import IGNORE_FILE, Checkout, checkout_
 from blindspot.evidence.repository.tree import MAX_FILE_BYTES
 from blindspot.export.safe import whole_path
 from blindspot.github.api import GitHubError
-from blindspot.github.client import Changes, PullRequest, Tracked
+from blindspot.github.client import LINK, SUBMODULE, Changes, PullRequest, Tracked
 from blindspot.service.checkouts import unpacked
 
 # Each costs a request, of which a workflow's token has 1,000 an hour.
 _MOST_FETCHED = 100
-_LINK, _SUBMODULE = "120000", "160000"
 
 
 @contextmanager
@@ -44,11 +43,11 @@ def _base_rules(pull: PullRequest, changes: Changes) -> dict[str, str]:
         if error.status != 404:
             raise
         tree = pull.tree(base := changes.base)  # The branch has been deleted.
-    files = filter(_holds_rules, tree)
+    files = filter(holds_rules, tree)
     return {path.removesuffix(IGNORE_FILE): decode(pull.read(path, base)) for path in files}
 
 
-def _holds_rules(path: str) -> bool:
+def holds_rules(path: str) -> bool:
     return PurePosixPath(path).name == IGNORE_FILE
 
 
@@ -57,7 +56,7 @@ def _fill_in(pull: PullRequest, commit: str, root: Path, prefix: str) -> frozens
     missing = {
         path: entry
         for path, entry in pull.tree(commit).items()
-        if entry.mode != _LINK and _is_plain(path) and not _is_file(root / path)
+        if entry.mode != LINK and is_plain(path) and not _is_file(root / path)
     }
 
     def fetch(path: str) -> None:
@@ -69,9 +68,9 @@ def _fill_in(pull: PullRequest, commit: str, root: Path, prefix: str) -> frozens
         with suppress(GitHubError, OSError):
             fetch(path)
 
-    for path in filter(_holds_rules, missing):  # Without these, no code may be sent.
+    for path in filter(holds_rules, missing):  # Without these, no code may be sent.
         fetch(path)
-    inside = [path for path in missing if path.startswith(prefix) and not _holds_rules(path)]
+    inside = [path for path in missing if path.startswith(prefix) and not holds_rules(path)]
     wanted = [path for path in inside if _can_be_read(missing[path])]
     with ThreadPoolExecutor(4) as pool:
         list(pool.map(try_to_fetch, wanted[:_MOST_FETCHED]))
@@ -79,10 +78,10 @@ def _fill_in(pull: PullRequest, commit: str, root: Path, prefix: str) -> frozens
 
 
 def _can_be_read(entry: Tracked) -> bool:
-    return entry.mode != _SUBMODULE and entry.size <= MAX_FILE_BYTES
+    return entry.mode != SUBMODULE and entry.size <= MAX_FILE_BYTES
 
 
-def _is_plain(path: str) -> bool:
+def is_plain(path: str) -> bool:
     """Whether the path stays inside the folder, and out of git's own, on any system."""
     names = path.lower().replace("\\", "/").split("/")
     return not {"", "..", ".git"} & set(names) and names[0][1:2] != ":"

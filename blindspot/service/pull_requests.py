@@ -16,13 +16,14 @@ from blindspot.draft.files import decode
 from blindspot.draft.model import Draft
 from blindspot.draft.reader import read_draft
 from blindspot.evidence.repository.files import Checkout
-from blindspot.export.carried import hashed
+from blindspot.export.carried import CHECK, drafts_among, hashed
 from blindspot.github import block
 from blindspot.github.api import GitHubError
 from blindspot.github.client import PullRequest
 from blindspot.github.posting import Posting
 from blindspot.pipeline.plan import check_settings, skips_repository
 from blindspot.service import recipients
+from blindspot.service.pull_check import NO_CHECK_YET, PullCheck
 from blindspot.service.pull_code import (
     cites_the_same_files,
     head_checkout,
@@ -38,7 +39,10 @@ from blindspot.triage.state import DocumentState, placed_in
 
 
 class PullReview:
-    """Inside `with`, call `review` on each of `paths`; then `post`."""
+    """Inside `with`, call `review` on each of `paths`; then `post`.
+
+    `check` holds the earlier check against the decision log, which stands unless it is run.
+    """
 
     def __init__(
         self, repository: str, number: int, settings: Settings, glob: str | None, comment: bool
@@ -54,7 +58,9 @@ class PullReview:
         self._pull = pull = PullRequest(repository, number)
         self._changes = changes = pull.changes()
         self.posting = Posting(pull, comment)
-        stored = self.posting.stored()
+        everything = self.posting.stored()
+        self.check = PullCheck(pull, changes, everything.get(CHECK), self._clone or Path.cwd())
+        stored = drafts_among(everything)
         # A draft that was reviewed before may be among the files that GitHub did not name.
         named = dict.fromkeys([*changes.before, *(stored if changes.unlisted else ())])
         paths = [p for p in named if p not in changes.removed and is_changed_draft(p, glob)]
@@ -175,6 +181,8 @@ class PullReview:
         """`refused` says, by path, why a draft has no report."""
         problems: dict[str, Report | str] = {**self.skipped, **refused}
         entries = dict(self._entries)
+        if self.check.entry is not NO_CHECK_YET:
+            entries[CHECK] = self.check.entry
         for path in problems.keys() & entries.keys():
             if isinstance(draft := self._drafts[path], Draft):
                 entries[path] = placed_in(entries[path], draft)  # It quotes no removed words.
