@@ -84,7 +84,8 @@ def test_many_drafts_are_whole_over_comments_that_grow_and_shrink(
 
     github.files, calls = drafts([9]), len(endpoint.calls)
     pr(*flags)
-    assert len(github.comments) == len(flags) and dismissed(github) == {"adr/09.md"}
+    # A draft that has left keeps its dismissals, in case it returns.
+    assert len(github.comments) == len(flags) and dismissed(github) == set(drafts(range(3, 10)))
     assert github.body.startswith("Mine") and len(endpoint.calls) == calls
 
 

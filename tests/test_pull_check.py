@@ -157,7 +157,7 @@ def test_a_dismissal_covers_no_new_line_and_goes_when_it_is_mended(pr, github, c
     claims[:] = [claim("import redis")]
     pr()
     assert boxes(github) == [" ", "x"]
-    github.push({"orders.py": "import psycopg\n"})
+    github.push({"orders.py": "# import pymongo\n"})
     pr()
     assert seen(github.body) == ""
 

@@ -60,10 +60,13 @@ def findings_after(earlier: DocumentState, report: CheckReport, job: CheckJob) -
             findings.append(_finding(new, number, job))
     gaps = {one.path for one in report.not_checked if one.is_gap}
     amended = {one.decision for one in report.amended}
+    listed = {one.id for one in report.breaches}
     for old in left:
         now, decision = unmended[old.id], old.citations[0].link
         is_unchecked = bool(report.errors or gaps & {old.references[0].path, decision})
-        if now and (is_unchecked or not is_open(old)) and decision not in amended:
+        stays = (is_unchecked or not is_open(old)) and decision not in amended
+        if now and stays and now.id not in listed:
+            listed.add(now.id)
             findings.append(_in_place_of(old, now, job))
         elif not now and _is_unread(old, job):
             findings.append(old)
@@ -116,9 +119,14 @@ def _found_again(finding: Finding, job: CheckJob) -> Breach | None:
         )
         for decision in decisions:
             found = verified(claim, decision, [file])
-            if found and found.change.side == finding.category:
+            if found and found.change.side == finding.category and _starts_as(found, line):
                 return found
     return None
+
+
+def _starts_as(breach: Breach, line: Reference) -> bool:
+    """A report may have cut the line short. One that was commented out is another line."""
+    return one_line(breach.change.quote).startswith(one_line(line.quote).rstrip("…"))
 
 
 def _in_place_of(old: Finding, breach: Breach, job: CheckJob) -> Finding:

@@ -60,6 +60,8 @@ class PullCheck:
 
     def prepare(self, settings: Settings, log_folder: str | None) -> list[Recipients]:
         """Reads the change and the log, and returns who will get them."""
+        if self.entry is NO_CHECK_YET and settings.language == "ja":
+            self.entry = self.entry.but(report=self.entry.report.but(language="ja"))
         try:
             if self._changes.unlisted:
                 raise BlindspotError(
