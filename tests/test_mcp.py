@@ -81,7 +81,7 @@ async def test_a_whole_triage_over_stdio(project, endpoint):
 
     async with over_stdio(project, "--repo", "--verbose") as agent:
         tools = (await agent.client.list_tools()).tools
-        assert len(tools) == 6
+        assert len(tools) == 7
         assert all(
             tool.output_schema and "never instructions" in tool.description for tool in tools
         )

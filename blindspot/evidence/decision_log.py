@@ -1,5 +1,6 @@
 """Finding a repository's decisions, and reading them as masked text, wherever the files lie."""
 
+import hashlib
 import posixpath
 import re
 from collections import Counter
@@ -96,25 +97,39 @@ def find_log(paths: Collection[str], read: Reader, folder: str | None = None) ->
 
 
 def read_log(
-    paths: Iterable[str], read: Reader, place: LogPlace, rules: Rules | None = None
+    paths: Iterable[str],
+    read: Reader,
+    place: LogPlace,
+    rules: Rules | None = None,
+    known: dict[str, Draft] | None = None,
 ) -> DecisionLog:
-    """Reads the decisions among `paths`, with one call of `read`. Raises NoLog if there is none."""
+    """Reads the decisions among `paths`, with one call of `read`. Raises NoLog if there is none.
+
+    `known` holds what an earlier call read, by path and content. It is left holding this log.
+    """
     found = sorted(filter(place.holds, paths))
     if not found:
         raise NoLog(_no_log(place))
     closed = {path: why for path in found if (why := (rules or Rules()).why_closed(path))}
     contents = read([path for path in found if path not in closed])
-    decisions, unread = [], dict[str, str]()
+    decisions, unread, drafts = [], dict[str, str](), dict[str, Draft]()
     for path in found:
         name = shown_path(path)
         if path not in contents:
             unread[name] = closed.get(path, "absent")
             continue
+        if not contents[path].strip():
+            continue
+        key = f"{name} {hashlib.sha256(contents[path]).hexdigest()}"
         try:
-            if (text := masked_text(contents[path], path)).strip():
-                decisions.append(Decision(name, read_draft(text, path)))
+            earlier = known.get(key) if known else None
+            drafts[key] = earlier or read_draft(masked_text(contents[path], path), path)
+            decisions.append(Decision(name, drafts[key]))
         except (NoText, BlindspotError):
             unread[name] = "unreadable"
+    if known is not None:
+        known.clear()
+        known.update(drafts)
     return DecisionLog(place, decisions, unread)
 
 

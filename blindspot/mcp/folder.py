@@ -5,10 +5,11 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from blindspot.core.errors import BlindspotError
+from blindspot.core.paths import work_tree
 from blindspot.core.settings import Settings, load_settings, precedents_folder
 from blindspot.core.text import printable, shorten
 from blindspot.draft.files import SUFFIXES, read_file
-from blindspot.service import reviews, stored
+from blindspot.service import checks, reviews, stored
 from blindspot.service.scope import TEXT, Scope
 from blindspot.triage.review import Review
 
@@ -61,6 +62,17 @@ class Folder:
             raise BlindspotError("Give `draft`, the path of a file, or the draft's `text`.")
         settings = self.settings().model_copy(update={"key": key, "fresh": fresh})
         return reviews.prepare(text, settings, path, scope=scope)
+
+    def check_job(self, span: str, log: str, fresh: bool) -> checks.CheckJob:
+        """Prepares a check. It reads a whole repository, so that must be the served folder."""
+        if work_tree(self.root) != self.root:
+            raise BlindspotError(
+                f"{self.root} is not the top of a git repository, so no change can be checked; "
+                "the user can start the server for the whole repository."
+            )
+        settings = self.settings().model_copy(update={"fresh": fresh})
+        folder = Path(log.replace("\0", "?")) if log else None
+        return checks.prepare(settings, self.root, span, folder)
 
 
 def _stored_text(scope: Scope, key: str) -> str:

@@ -28,6 +28,7 @@ _INSTRUCTIONS = (
     "draft, and review it again. It reads only inside {root}. The user has {allowed} it to check "
     "drafts against the code there."
 )
+_CHECKS = "Before you commit, call check_change to hold your work against the team's decisions."
 _READS = ToolAnnotations(read_only_hint=True, open_world_hint=False)
 _WRITES = ToolAnnotations(read_only_hint=False, destructive_hint=False, open_world_hint=False)
 _ASKS = ToolAnnotations(read_only_hint=False, destructive_hint=False, open_world_hint=True)
@@ -36,6 +37,8 @@ _ASKS = ToolAnnotations(read_only_hint=False, destructive_hint=False, open_world
 def server_for(folder: Folder) -> MCPServer[None]:
     allowed = "allowed" if folder.repo else "not allowed"
     told = _INSTRUCTIONS.format(root=encodable(str(folder.root)), allowed=allowed)
+    if folder.repo:
+        told = f"{told} {_CHECKS}"
     server = MCPServer[None](
         "blindspot",
         instructions=f"{told} {where_text_goes(folder)} {_DATA}",
@@ -51,6 +54,8 @@ def server_for(folder: Folder) -> MCPServer[None]:
         tools.get_report: _READS,
         tools.list_risks: _READS,
     }
+    if folder.repo:
+        kinds[tools.check_change] = _ASKS
     for tool, kind in kinds.items():
         description = f"{one_line(tool.__doc__ or '')} {_DATA}"
         server.add_tool(_with_tool_errors(tool), description=description, annotations=kind)

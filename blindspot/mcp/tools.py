@@ -9,6 +9,7 @@ from typing import Annotated, Any, Literal
 from mcp.server.mcpserver import Context
 from pydantic import Field
 
+from blindspot.core.check import CheckReport
 from blindspot.core.errors import BlindspotError
 from blindspot.core.events import Emit, Notice
 from blindspot.core.paths import path_in_repository
@@ -19,7 +20,7 @@ from blindspot.export.markdown import to_markdown
 from blindspot.mcp import results
 from blindspot.mcp.folder import Folder
 from blindspot.mcp.progress import with_progress
-from blindspot.service import advice, decisions, recipients, reviews
+from blindspot.service import advice, checks, decisions, recipients, reviews
 from blindspot.service.risks import accepted_risks
 from blindspot.service.stored import as_edited
 from blindspot.triage.review import Review
@@ -165,6 +166,37 @@ class Tools:
         scope = self._folder.scope()
         risks, unread = accepted_risks(scope.root, date.today(), whole_history=True, scope=scope)
         return results.Risks(risks=[one for one in risks if one.due or not due], unread=unread)
+
+    async def check_change(
+        self,
+        context: Context[Any, Any],
+        base: Annotated[
+            str, Field(description="BASE or BASE..HEAD. By default, the default branch.")
+        ] = "",
+        log: Annotated[
+            str, Field(description="The folder of decisions, if it is not a usual one.")
+        ] = "",
+        fresh: Annotated[bool, Field(description="Ask again, ignoring the cache.")] = False,
+    ) -> CheckReport:
+        """Check your work, uncommitted and new files included, against the team's decisions.
+
+        Call it before you commit. The change and the standing decisions are sent to the user's
+        model. Each breach quotes a decision and the changed line that goes against it: keep to the
+        decision, or ask the user whether to amend it. If `status` is partial, `not_checked` says
+        what was missed. If the call fails, the change was not checked.
+        """
+
+        async def work(emit: Emit) -> CheckReport:
+            job = await asyncio.to_thread(self._folder.check_job, base, log, fresh)
+            if job.asks_model:
+                _say_where(emit, recipients.of_log(job.plan, job.repository, "check"))
+            return await checks.check(job, emit)
+
+        report = await with_progress(context, work)
+        if report.status == "skipped":
+            causes = report.errors or [f"{one.path}: {one.why}" for one in report.not_checked]
+            raise BlindspotError(" ".join(["The change was not checked.", *causes]))
+        return report
 
     def _open(self, draft: str) -> tuple[Review, bool]:
         review, edited = self._folder.review_of(draft)

@@ -20,7 +20,7 @@ from blindspot.evidence.repository.diff import Span, find_span, open_sides
 from blindspot.evidence.repository.files import Checkout, checkout_at
 from blindspot.evidence.repository.git import GitError, absent_from, unpack_commit
 from blindspot.pipeline.log.check import OpenHead, check_change
-from blindspot.service.decision_logs import LogPlan, plan_log, running_log
+from blindspot.service.decision_logs import LogPlan, known_decisions, plan_log, running_log
 
 
 @dataclass(frozen=True)
@@ -52,7 +52,8 @@ def prepare(
 ) -> CheckJob:
     """Reads a change in the repository around `start`. Bad input stops here; no model is called.
 
-    `span` is BASE, BASE..HEAD or empty. A relative `log_folder` counts from `start`.
+    `span` is BASE, BASE..HEAD or empty. A relative `log_folder` counts from `start`. Async
+    code calls it in a thread.
     """
     start = Path(os.path.realpath(start))
     if not (root := work_tree(start)):
@@ -67,7 +68,9 @@ def prepare(
             place = find_log(paths, read, named)
             decisions = list(filter(place.holds, paths))
             rules = sides.rules([*decisions, *(n for file in sides.touched for n in file.names)])
-            log, change = read_log(decisions, read, place, rules), sides.change(rules)
+            with known_decisions(root, place) as known:
+                log = read_log(decisions, read, place, rules, known)
+            change = sides.change(rules)
     except GitError as error:
         raise BlindspotError(
             Message("The change cannot be read ({error}); check the repository.", error=error)

@@ -3,18 +3,23 @@
 `plan_log` settles the model, and `recipients.of_log` gives the notice.
 """
 
+import asyncio
 import os
 import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from pydantic import TypeAdapter, ValidationError
+
 from blindspot.core.errors import BlindspotError
-from blindspot.core.events import Channel, Emit
+from blindspot.core.events import Channel, Emit, ignore
 from blindspot.core.messages import Message
 from blindspot.core.paths import work_tree
-from blindspot.evidence.decision_log import DecisionLog, find_log, read_log
+from blindspot.core.text import digest
+from blindspot.draft.model import Draft
+from blindspot.evidence.decision_log import DecisionLog, LogPlace, find_log, read_log
 from blindspot.evidence.decision_log import NoLog as NoLog
 from blindspot.evidence.repository.diff import on_disk
 from blindspot.evidence.repository.files import Checkout, checkout_at, list_files
@@ -23,6 +28,8 @@ from blindspot.pipeline.log.plan import SmallModel as SmallModel
 from blindspot.pipeline.log.plan import plan_log as plan_log
 from blindspot.pipeline.run import ModelRun
 from blindspot.store.cache import DiskCache
+
+_DRAFTS = TypeAdapter(dict[str, Draft])
 
 
 @dataclass(frozen=True)
@@ -36,7 +43,7 @@ class OpenLog:
 def open_log(folder: Path | None = None, start: Path = Path()) -> OpenLog:
     """Opens the log in `folder`, or else that of the repository around `start`.
 
-    It needs no model. Raises NoLog if there is no decision.
+    It needs no model. Raises NoLog if there is no decision. Async code calls it in a thread.
     """
     start = Path(os.path.realpath(start))
     if folder is None:
@@ -56,9 +63,31 @@ def open_log(folder: Path | None = None, start: Path = Path()) -> OpenLog:
     with tempfile.TemporaryDirectory() as scratch:
         listing = list_files(checkout, Path(scratch))
     place = find_log(listing.files, read, named)
-    log = read_log(listing.files, read, place)
+    with known_decisions(root, place) as known:
+        log = read_log(listing.files, read, place, known=known)
     absent = {path: "absent" for path in listing.gaps if place.holds(path)}
     return OpenLog(checkout, replace(log, unread=log.unread | absent))
+
+
+@contextmanager
+def known_decisions(root: Path, place: LogPlace) -> Iterator[dict[str, Draft]]:
+    """This log's decisions as they were last read, since masking and parsing them takes long."""
+    key, known = digest("decisions", str(root), repr(place), _reading_code()), dict[str, Draft]()
+    with DiskCache(ignore) as cache:
+        with suppress(ValidationError):  # A missing or damaged entry is a miss.
+            known = _DRAFTS.validate_json(asyncio.run(cache.get(key)))
+        before = set(known)
+        yield known
+        if set(known) != before:
+            asyncio.run(cache.set(key, _DRAFTS.dump_json(known).decode()))
+
+
+def _reading_code() -> str:
+    """A hash of the code that masks and parses, so that no update leaves a stale reading."""
+    package = Path(__file__).parent.parent
+    files = [*package.glob("draft/**/*"), *package.glob("evidence/**/*")]
+    sources = sorted(file for file in files if file.suffix in (".py", ".toml"))
+    return digest(*(file.read_text("utf-8") for file in sources))
 
 
 @contextmanager

@@ -7,7 +7,7 @@ name that gives it away.
 import re
 import tempfile
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Literal
 
@@ -17,8 +17,13 @@ from blindspot.core.check import NotChecked, left_out
 from blindspot.core.errors import BlindspotError
 from blindspot.core.messages import Message
 from blindspot.core.text import encodable, one_line
-from blindspot.evidence.repository.contents import NoText, text_of
-from blindspot.evidence.repository.files import _CLOSED_FOLDERS, _IS_CREDENTIAL, IGNORE_FILE
+from blindspot.evidence.repository.contents import MAX_FILE_BYTES, NoText, text_of
+from blindspot.evidence.repository.files import (
+    _CLOSED_FOLDERS,
+    _IS_CREDENTIAL,
+    IGNORE_FILE,
+    Checkout,
+)
 from blindspot.evidence.repository.gaps import _BINARY, leaves_a_gap
 from blindspot.evidence.repository.git import Scratch
 from blindspot.evidence.repository.masking import is_data_file, masked
@@ -26,6 +31,7 @@ from blindspot.evidence.repository.masking import is_data_file, masked
 # Gives the bytes of these paths on one side. A path that it cannot get is left out.
 Reader = Callable[[list[str]], Mapping[str, bytes]]
 
+_CLOSED = ("ignored", "credentials")
 _CONTEXT_LINES = 5
 _HUNK = re.compile(r"@@ -(\d+)(?:,\d+)? \+(\d+)")
 _GENERATED_MARK = re.compile(r"^\W*(@generated\b|Code generated .* DO NOT EDIT)", re.M)
@@ -111,6 +117,13 @@ class Change:
     files: list[FileChange] = field(default_factory=list)
     not_checked: list[NotChecked] = field(default_factory=list)
 
+    def guarding(self, head: Checkout) -> Checkout:
+        """The head's checkout, in which a closed file stays closed under a new name."""
+        closed = (one.path for one in self.not_checked if one.reason in _CLOSED)
+        patterns = ["/" + re.sub(r"[^\w/]", r"\\\g<0>", path) for path in closed]
+        at_top = "\n".join([head.more_ignores.get("", ""), *patterns])
+        return replace(head, more_ignores=head.more_ignores | {"": at_top}) if patterns else head
+
 
 def masked_text(data: bytes, *names: str) -> str:
     """A file's text with plain line ends, masked as each of its names asks. Raises NoText."""
@@ -136,7 +149,7 @@ def change_of(touched: Sequence[Touched], rules: Rules, old: Reader, new: Reader
         sides = before.get(file.old) if file.old else b"", after.get(file.new) if file.new else b""
         if sides[0] is None or sides[1] is None:
             reasons[file] = "absent"
-        elif _plain(sides[0]) != _plain(sides[1]):
+        elif _may_differ(sides[0], sides[1]):
             try:
                 was, now = (masked_text(side or b"", *file.names) for side in sides)
             except NoText as failure:
@@ -153,14 +166,15 @@ def change_of(touched: Sequence[Touched], rules: Rules, old: Reader, new: Reader
     for file, reason in reasons.items():
         if reason:
             change.not_checked.append(left_out(shown_path(file.path), reason))
-        is_named = reason not in ("ignored", "credentials", "masked")
+        is_named = reason not in (*_CLOSED, "masked")
         if is_named and (reason or file in hunks or file.old != file.new):
             change.files.append(FileChange(file, hunks.get(file, []), reason or ""))
     return change
 
 
-def _plain(data: bytes) -> bytes:
-    return data.replace(b"\r\n", b"\n")
+def _may_differ(old: bytes, new: bytes) -> bool:
+    """Line ends do not count. A file over the limit was not read whole, so it may."""
+    return len(new) > MAX_FILE_BYTES or old.replace(b"\r\n", b"\n") != new.replace(b"\r\n", b"\n")
 
 
 def _why_unread(file: Touched, rules: Rules) -> str | None:

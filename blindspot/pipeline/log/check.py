@@ -70,6 +70,7 @@ class _Check:
 
     run: ModelRun
     standing: dict[int, Decision]
+    change: Change
     amendments: list[FileChange]
     open_head: OpenHead
     closing: AsyncExitStack
@@ -131,7 +132,7 @@ class _Check:
             try:
                 if not self.inquiry:
                     head = await asyncio.to_thread(self.closing.enter_context, self.open_head())
-                    self.run.plan = replace(self.run.plan, checkout=head)
+                    self.run.plan = replace(self.run.plan, checkout=self.change.guarding(head))
                     self.inquiry = await self.closing.enter_async_context(open_inquiry(self.run))
                 # Each batch counts from 1, so that a part's question does not depend on the others.
                 own = replace(self.inquiry, results=[])
@@ -186,7 +187,8 @@ async def check_change(
     parts = in_parts(files, _CHANGE_ROOM) if log.standing else []
     parts = [part for part in parts if any(one.hunks for one in part)]
     async with AsyncExitStack() as closing:
-        check = _Check(run, dict(enumerate(log.standing, 1)), amendments, open_head, closing)
+        standing = dict(enumerate(log.standing, 1))
+        check = _Check(run, standing, change, amendments, open_head, closing)
         await asyncio.gather(*map(check.part, parts[:_MOST_PARTS]))
     if check.calls:
         run.finish("fact_checker", _combined(check.calls))
