@@ -162,6 +162,18 @@ def test_a_dismissal_covers_no_new_line_and_goes_when_it_is_mended(pr, github, c
     assert seen(github.body) == ""
 
 
+def test_a_check_that_was_shortened_to_fit_keeps_its_dismissals(pr, github, claims):
+    lines = [f"import pymongo as m{n}x  # {'<&' * 100}" for n in range(60)]
+    github.push({"orders.py": "\n".join(lines)})
+    claims[:] = [claim(line) for line in lines]
+    pr()
+    assert "shortened" in github.body and "pymongo" not in github.body
+    tick(github)
+    github.push({"other.py": "x = 1\n"})
+    pr()
+    assert boxes(github) == [" "] * 59 + ["x"] and not hidden_words(github.body)
+
+
 def test_a_failed_check_is_shown_keeps_dismissals_and_is_tried_again(pr, github, endpoint):
     working, endpoint.intercept = endpoint.intercept, lambda request: error(401, "No")
     assert pr()[0] == 3 and "was not checked" in seen(github.body)

@@ -34,14 +34,14 @@ class _CheckSection:
 
     def text(self) -> str:
         t, report = self.t, self.report
-        parts = [f"### {t('Checked against the decision log')}"]
+        parts = [f"### {t('Check against the decision log')}"]
         parts += [f"> ⚠️ {self._cut(warning, 1000)}" for warning in report.warnings]
         if waiting := [one for one in report.findings if is_open(one)]:
             count = t("Breaches of standing decisions: {count}.", count=len(waiting))
-            parts += [f"**{count}**", "\n".join(map(self._task, waiting))]
+            parts += [f"**{count}**", "\n\n".join(map(self._task, waiting))]
         if dismissed := [one for one in report.findings if not is_open(one)]:
             name = t("Dismissed ({count})", count=len(dismissed))
-            parts.append(fold(name, ["\n".join(map(self._task, dismissed))]))
+            parts.append(fold(name, ["\n\n".join(map(self._task, dismissed))]))
         if notes := [note for node in report.nodes.values() for note in node.notes]:
             length = _LONGEST_NOTE if self.size.detail else self.size.title
             lines = (f"- <span>{self._cut(note, length)}</span>" for note in notes)

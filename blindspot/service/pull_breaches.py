@@ -30,7 +30,7 @@ def findings_after(earlier: DocumentState, report: CheckReport, job: CheckJob) -
 
     def is_same_line(old: Finding, new: Breach) -> bool:
         now = unmended[old.id]
-        return now is not None and now.id == new.id
+        return new.id == (now.id if now else old.dedupe_group)  # A long report cuts its quotes.
 
     def is_edited_line(old: Finding, new: Breach) -> bool:
         line = old.references[0]
@@ -145,7 +145,7 @@ def _finding(breach: Breach, number: int, job: CheckJob) -> Finding:
         suggested_action=breach.suggested_action,
         severity="medium",
         rated=False,
-        dedupe_group="",
+        dedupe_group=breach.id,
         citations=[Citation(title="", link=breach.decision, passage=breach.commitment)],
         references=[Reference(path=change.path, line=change.line, quote=change.quote)],
         commit=job.span.head if change.side == "added" else job.span.merge_base,
