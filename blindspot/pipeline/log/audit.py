@@ -1,7 +1,7 @@
 """Auditing a log: a verdict on each decision, a few at a time, on one open repository."""
 
 import asyncio
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 
 from blindspot.core.audit import VERDICTS, AuditedDecision, AuditReport, Verdict
@@ -13,7 +13,7 @@ from blindspot.evidence.decision_log import DecisionLog
 from blindspot.evidence.repository.lookups import LookupRunner
 from blindspot.evidence.repository.tree import Tree
 from blindspot.pipeline.inquiry import Inquiry, warn_of_gaps
-from blindspot.pipeline.log.later import Later, gist_of
+from blindspot.pipeline.log.later import Entry, Later
 from blindspot.pipeline.log.verdict import MOST_CALLS, CallFailed, Hearing, row_of
 from blindspot.pipeline.run import ModelRun
 
@@ -29,17 +29,22 @@ async def audit(
     run: ModelRun, log: DecisionLog, on_verdict: OnVerdict, at_once: int = AT_ONCE
 ) -> AuditReport:
     """Gives each decision of the log a verdict. The caller adds the warnings."""
-    checkout, drafts = run.plan.checkout, {one.path: one.draft for one in log.decisions}
+    checkout = run.plan.checkout
     assert checkout
     unread = list(_unread(log, run.emit))
     if not log.standing:
         warn(run.emit, Message("No decision in this log stands, so there was nothing to audit."))
     with await asyncio.to_thread(Tree, checkout, leaves_out=_belonging_to(log)) as tree:
-        sitting = _Sitting(run, drafts, await asyncio.to_thread(LookupRunner, tree), on_verdict)
+        if not tree.files:
+            warn(
+                run.emit, Message("No file beside the log may be read, so nothing can be verified.")
+            )
+        runner = await asyncio.to_thread(LookupRunner, tree)
+        sitting = _Sitting(run, [Entry(one) for one in log.standing], runner, on_verdict)
         await sitting.hold(at_once)
     inquiries = sitting.inquiries
     warn_of_gaps(run.emit, [result for inquiry in inquiries for result in inquiry.results])
-    rows = [sitting.rows.get(path) or retired(path, draft) for path, draft in drafts.items()]
+    rows = [sitting.rows.get(one.path) or retired(one.path, one.draft) for one in log.decisions]
     return AuditReport(
         status=_status({row.verdict for row in [*rows, *unread]}),
         repository=checkout.name,
@@ -92,7 +97,7 @@ class _Sitting:
     """The audit under way. Once there is a `fault`, no further decision goes to the model."""
 
     run: ModelRun
-    log: Mapping[str, Draft]
+    standing: list[Entry]
     runner: LookupRunner
     on_verdict: OnVerdict
     rows: dict[str, AuditedDecision] = field(default_factory=dict)
@@ -102,20 +107,17 @@ class _Sitting:
     answered: bool = False
 
     async def hold(self, at_once: int) -> None:
-        gists = {path: gist_of(draft) for path, draft in self.log.items()}
-        standing = [path for path, draft in self.log.items() if draft.stands]
-        waiting: list[tuple[str, Later]] = []
-        for path in standing:
-            later = await asyncio.to_thread(Later, path, self.log, gists)
-            hearing = self._hearing(path, later)
+        waiting: list[Entry] = []
+        for entry in self.standing:
+            hearing = self._hearing(entry)
             if row := await hearing.recall():
                 self.inquiries.append(hearing.inquiry)
-                self._record(row, len(standing))
+                self._record(row)
             else:
-                waiting.append((path, later))
+                waiting.append(entry)
         forecast = Message(
             "Decisions that stand: {standing}. To audit: {waiting}, in at most {calls} calls.",
-            standing=len(standing),
+            standing=len(self.standing),
             waiting=len(waiting),
             calls=len(waiting) * MOST_CALLS,
         )
@@ -123,8 +125,8 @@ class _Sitting:
         queue = iter(waiting)
 
         async def work() -> None:
-            for path, later in queue:
-                self._record(await self._hear(path, later), len(standing))
+            for entry in queue:
+                self._record(await self._hear(entry))
 
         workers = [asyncio.create_task(work()) for _ in range(at_once)]
         try:
@@ -134,14 +136,15 @@ class _Sitting:
                 worker.cancel()
             await asyncio.gather(*workers, return_exceptions=True)
 
-    def _hearing(self, path: str, later: Later) -> Hearing:
-        return Hearing(path, self.log[path], later, Inquiry.sharing(self.run, self.runner))
+    def _hearing(self, entry: Entry) -> Hearing:
+        later = Later(entry, self.standing)
+        return Hearing(entry.path, entry.draft, later, Inquiry.sharing(self.run, self.runner))
 
-    async def _hear(self, path: str, later: Later) -> AuditedDecision:
+    async def _hear(self, entry: Entry) -> AuditedDecision:
         if self.fault:
             why = Message("Not tried, since the audit had stopped. {error}", error=self.fault)
-            return row_of(path, self.log[path], verdict="failed", why=why)
-        hearing = self._hearing(path, later)
+            return row_of(entry.path, entry.draft, verdict="failed", why=why)
+        hearing = self._hearing(entry)
         self.inquiries.append(hearing.inquiry)
         try:
             row = await hearing.hear()
@@ -150,10 +153,10 @@ class _Sitting:
                 self.failures += 1
             if failure.lasting or (self.failures >= _FIRST_FAILURES and not self.answered):
                 self.fault = failure.error
-            return row_of(path, self.log[path], verdict="failed", why=failure.error)
+            return row_of(entry.path, entry.draft, verdict="failed", why=failure.error)
         self.answered = True
         return row
 
-    def _record(self, row: AuditedDecision, standing: int) -> None:
+    def _record(self, row: AuditedDecision) -> None:
         self.rows[row.path] = row
-        self.on_verdict(row, len(self.rows), standing)
+        self.on_verdict(row, len(self.rows), len(self.standing))

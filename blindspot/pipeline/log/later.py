@@ -1,44 +1,80 @@
 """Which decisions of a log came after one, and which of those may bear on it."""
 
+import math
 import re
-from collections.abc import Callable, Mapping
-from pathlib import PurePosixPath
+from collections.abc import Iterable
 
-from blindspot.core.text import one_line, shorten, similarity, terms
-from blindspot.draft.model import Draft
+from blindspot.core.text import one_line, shorten, terms
+from blindspot.evidence.decision_log import Decision
 
 _MOST_LISTED, _MOST_WITH_GIST, _GIST_CHARS = 100, 12, 400
 _ALIKE = 0.25
+# Words that titles share whatever their subject.
+_TITLE_WORDS = terms(
+    "adr rfc decision record add adopt choose keep manage move remove replace run application "
+    "system 採用 導入 決定 使用 利用 方針 選定"
+)
+_NUMBERED = re.compile(r"(?:adr|rfc|decision)[-_ #]{0,2}(\d{1,9})")
+
+
+class Entry:
+    """What is compared of a decision. It is worked out once, as every pair is compared."""
+
+    def __init__(self, decision: Decision) -> None:
+        self.path, self.draft = decision.path, decision.draft
+        self.folder, _, self.name = decision.path.lower().rpartition("/")
+        title = self.draft.title or ""
+        passages = self.draft.passages_in("decision") or self.draft.passages
+        decided = " ".join(passage.text for passage in passages[:10])
+        self.gist = shorten(one_line(f"{title}. {decided}"), _GIST_CHARS)
+        self.terms = terms(self.gist)
+        self.subject = terms(re.sub(r"\d+", " ", title)) - _TITLE_WORDS
+        self.text = self.draft.text.lower()
+        self.numbers_named = set(map(int, _NUMBERED.findall(self.text)))
+
+    def follows(self, other: "Entry") -> bool:
+        """Numbers give the order within a folder, and dates elsewhere. Else it is unknown."""
+        ours, theirs = self.draft, other.draft
+        by_date = None
+        if ours.date and theirs.date and ours.date != theirs.date:
+            by_date = ours.date > theirs.date
+        if ours.number is None or theirs.number is None or ours.number == theirs.number:
+            return bool(by_date)
+        if by_date is None or self.folder == other.folder:
+            return ours.number > theirs.number
+        return by_date
+
+    def likeness(self, other: "Entry") -> float:
+        shared = len(self.terms & other.terms)
+        return shared / math.sqrt(len(self.terms) * len(other.terms)) if shared else 0
+
+    def bears_on(self, other: "Entry") -> bool:
+        """Whether it names the other, as in a link or in ADR-0007, or shares its subject."""
+        names_it = other.draft.number in self.numbers_named or other.name in self.text
+        return names_it or bool(self.subject & other.subject) or self.likeness(other) >= _ALIKE
 
 
 class Later:
-    """The standing decisions that came after the one at `path`, the most alike first.
+    """Those of the `standing` decisions that came after one, the most alike first.
 
-    The `related` ones name it, or share its subject. That depends on each pair alone, so a new
-    decision on another subject leaves them as they were.
+    Whether one is `related` depends on that pair alone, so a new decision on another subject
+    leaves the set as it was.
     """
 
-    def __init__(self, path: str, log: Mapping[str, Draft], gists: Mapping[str, str]) -> None:
-        draft = log[path]
-        later = [at for at, other in log.items() if other.stands and _follows(at, path, log)]
-        likeness = {at: similarity(gists[path], gists[at]) for at in later}
-        subject, names_it = _subject(draft), _naming(path, draft)
-        self.related = {
-            at
-            for at in later
-            if likeness[at] >= _ALIKE or subject & _subject(log[at]) or names_it(log[at].text)
-        }
-        later.sort(key=lambda at: (at not in self.related, -likeness[at]))
-        self.drafts = {at: log[at] for at in later}
-        self._gists = gists
+    def __init__(self, entry: Entry, standing: Iterable[Entry]) -> None:
+        later = [other for other in standing if other.follows(entry)]
+        self.related = {other.path for other in later if other.bears_on(entry)}
+        later.sort(key=lambda other: (other.path not in self.related, -other.likeness(entry)))
+        self.drafts = {other.path: other.draft for other in later}
+        self._listed = later[:_MOST_LISTED]
 
     def listing(self) -> str:
         """Each one's path and title, and the gist of those that are most related."""
         lines = []
-        for rank, (path, draft) in enumerate(list(self.drafts.items())[:_MOST_LISTED]):
-            has_gist = rank < _MOST_WITH_GIST and path in self.related
-            text = self._gists[path] if has_gist else shorten(one_line(draft.title or ""), 120)
-            lines.append(f"{path}: {text}")
+        for rank, other in enumerate(self._listed):
+            has_gist = rank < _MOST_WITH_GIST and other.path in self.related
+            text = other.gist if has_gist else shorten(one_line(other.draft.title or ""), 120)
+            lines.append(f"{other.path}: {text}")
         return "\n".join(lines)
 
     def among(self, names: list[str]) -> list[str]:
@@ -49,32 +85,3 @@ class Later:
             if len(fitting) == 1:
                 found += fitting
         return list(dict.fromkeys(found))
-
-
-def gist_of(draft: Draft) -> str:
-    """The title, and the start of what was decided."""
-    passages = draft.passages_in("decision") or draft.passages
-    text = " ".join(passage.text for passage in passages[:10])
-    return shorten(one_line(f"{draft.title or ''}. {text}"), _GIST_CHARS)
-
-
-def _follows(path: str, earlier: str, log: Mapping[str, Draft]) -> bool:
-    """Numbers give the order within a folder, and dates elsewhere. With neither it is unknown."""
-    one, other = log[path], log[earlier]
-    numbered = one.number is not None and other.number is not None and one.number != other.number
-    dated = one.date and other.date and one.date != other.date
-    if numbered and (PurePosixPath(path).parent == PurePosixPath(earlier).parent or not dated):
-        return (one.number or 0) > (other.number or 0)
-    return bool(one.date and other.date and one.date > other.date)
-
-
-def _subject(draft: Draft) -> frozenset[str]:
-    return terms(re.sub(r"(?i)\b(adr|rfc)\b|\d+", " ", draft.title or ""))
-
-
-def _naming(path: str, draft: Draft) -> Callable[[str], object]:
-    """A search for a link to the decision's file, or for a name such as ADR-0007."""
-    names = [re.escape(PurePosixPath(path).name)]
-    if draft.number is not None:
-        names.append(rf"(?:adr|rfc|decision)[-_ #]{{0,2}}0*{draft.number}(?!\d)")
-    return re.compile("|".join(names), re.I).search
