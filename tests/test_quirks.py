@@ -3,6 +3,7 @@
 import asyncio
 import json
 import re
+from dataclasses import replace
 
 import pytest
 
@@ -12,6 +13,8 @@ from blindspot.models import choice
 from blindspot.models.endpoint import client
 from blindspot.models.endpoint.address import PROVIDERS, Endpoint, endpoint_for
 from blindspot.models.endpoint.quirks import QUIRKS
+from blindspot.models.endpoint.request import Request
+from blindspot.models.protocol import HELLO, CallError
 from tests.mock_endpoint import (
     DRAFT,
     MEMORY,
@@ -222,3 +225,13 @@ def test_anthropics_models_are_listed_with_its_own_headers():
     with Loopback(Models) as server:
         own = Endpoint("", server.origin, "k{0}", provider=PROVIDERS["anthropic"])
         assert asyncio.run(client.list_models(own)) == ["claude"]
+
+
+def test_only_a_conversation_is_written_to_a_cache_that_charges_for_it():
+    endpoint = Endpoint("a-model", PROVIDERS["openai"].base_url, provider=PROVIDERS["openai"])
+    request = Request(endpoint, 100, set())
+    assert "prompt_cache_options" not in request.body(replace(HELLO, is_conversation=True))
+    body = request.body(HELLO)
+    assert body["prompt_cache_options"] == {"mode": "explicit"}
+    assert request.adapt(CallError("No", clues="unknown parameter: prompt_cache_options"), body)
+    assert "prompt_cache_options" not in request.body(HELLO) and not request.body(HELLO)["store"]

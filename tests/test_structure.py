@@ -77,6 +77,26 @@ def test_no_modules_import_each_other_in_a_circle():
     graphlib.TopologicalSorter(graph).prepare()  # Its CycleError names the circle.
 
 
+def is_boolean(node):
+    """Whether an expression is plainly True or False."""
+    if isinstance(node, ast.BoolOp):
+        return any(map(is_boolean, node.values))
+    if isinstance(node, ast.Call):
+        return ast.unparse(node.func) in ("bool", "any", "all", "isinstance")
+    return isinstance(node, ast.Compare) or isinstance(getattr(node, "op", None), ast.Not)
+
+
+def test_nothing_is_multiplied_by_a_boolean():
+    found = [
+        f"{name}: {ast.unparse(node)}"
+        for name, tree in modules()
+        for node in ast.walk(tree)
+        if isinstance(node, ast.BinOp) and isinstance(node.op, ast.Mult)
+        if is_boolean(node.left) or is_boolean(node.right)
+    ]
+    assert found == []
+
+
 RUN_AND_LIST_MODULES = """
 import contextlib, sys
 from blindspot.cli import main
