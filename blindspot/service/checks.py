@@ -11,10 +11,10 @@ from pathlib import Path
 from blindspot.core.check import CheckReport
 from blindspot.core.errors import BlindspotError
 from blindspot.core.events import Emit, ignore
-from blindspot.core.messages import Message
+from blindspot.core.messages import Message, joined
 from blindspot.core.paths import work_tree
 from blindspot.core.settings import Settings
-from blindspot.evidence.decision_log import DecisionLog, find_log, read_log
+from blindspot.evidence.decision_log import DecisionLog, NoLog, find_log, read_log
 from blindspot.evidence.repository.change import Change, Rules
 from blindspot.evidence.repository.diff import Span, find_span, open_sides
 from blindspot.evidence.repository.files import Checkout, checkout_at
@@ -71,6 +71,9 @@ def prepare(
             with known_decisions(root, place) as known:
                 log = read_log(decisions, read, place, rules, known)
             change = sides.change(rules)
+    except NoLog as error:
+        where = Message("Decisions count once they are committed on the base branch.")
+        raise NoLog(joined(str(error), where)) from None
     except GitError as error:
         raise BlindspotError(
             Message("The change cannot be read ({error}); check the repository.", error=error)

@@ -43,6 +43,8 @@ def find_span(root: Path, given: str = "") -> Span:
     name, dots, head_name = given.replace("...", "..").partition("..")
     if not name:
         name = next((one for one in _DEFAULT_BRANCHES if _commit(root, one)), "")
+    if not name and _is_shallow(root):
+        raise _too_shallow(_DEFAULT_BRANCHES[0])
     if not name:
         raise BlindspotError(
             Message(

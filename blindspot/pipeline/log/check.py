@@ -214,7 +214,7 @@ async def check_change(
     if (check.errors and not check.answered) or (log.unread and not log.decisions):
         status = "skipped"
     in_order = sorted(check.found, key=lambda one: (one.change.path, one.change.line, one.decision))
-    found = {breach.id: breach for breach in in_order}.values()
+    found = {(breach.id, breach.amended_by): breach for breach in in_order}.values()
     return CheckReport(
         status=status,
         decisions=len(log.standing),
