@@ -16,6 +16,7 @@ from blindspot.ui.text import say, t, warn, words
 
 _PAGES = {
     Message("Review"): ("app.py", ":material/edit_document:"),
+    Message("Decisions"): ("pages/Decisions.py", ":material/fact_check:"),
     Message("History"): ("pages/History.py", ":material/history:"),
     Message("Risks"): ("pages/Risks.py", ":material/flag:"),
     Message("Settings"): ("pages/Settings.py", ":material/tune:"),
@@ -25,7 +26,10 @@ _HERE = Path(__file__).parent
 
 
 def open_page(name: str) -> None:
+    """Draws the top line. The session's `visit` changes whenever it comes from another page."""
     st.session_state.began = time.monotonic()
+    if st.session_state.get("page") != name:
+        st.session_state.update(page=name, visit=st.session_state.began)
     # An emoji, because Streamlit fetches a Material page icon from Google.
     st.set_page_config(f"{name} · Blindspot", "🔍", layout="wide")
     st.html(_HERE / "style.css")

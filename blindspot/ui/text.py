@@ -71,6 +71,15 @@ def message_of(problem: Exception | str) -> str:
 
 def local_date(moment: str) -> str:
     """Returns a timestamp's date in the browser's time zone."""
+    return str(_local(moment).date())
+
+
+def local_time(moment: str) -> str:
+    """Returns a timestamp's date, hour and minute in the browser's time zone."""
+    return f"{_local(moment):%Y-%m-%d %H:%M}"
+
+
+def _local(moment: str) -> datetime:
     offset = st.context.timezone_offset
     zone = None if offset is None else timezone(timedelta(minutes=-offset))
-    return str(datetime.fromisoformat(moment).astimezone(zone).date())
+    return datetime.fromisoformat(moment).astimezone(zone)

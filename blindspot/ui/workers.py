@@ -1,21 +1,25 @@
-"""Reviews in progress. They belong to the process: no click, reload or closed tab touches them."""
+"""Work in progress. It belongs to the process: no click, reload or closed tab touches it."""
 
 import asyncio
 import threading
 import time
 from collections.abc import Callable, Coroutine
 from dataclasses import dataclass, field
+from datetime import datetime
 from functools import partial
-from typing import Any
+from typing import Any, Literal
 
 from blindspot.core import log
+from blindspot.core.audit import AuditedDecision
 from blindspot.core.errors import BlindspotError
 from blindspot.core.events import Emit
 from blindspot.core.messages import Message
 from blindspot.core.progress import Progress
 from blindspot.examples.replay import replay
 from blindspot.service import reviews, stored
+from blindspot.service.log_rows import Place
 from blindspot.service.reviews import Job
+from blindspot.triage.records import now
 from blindspot.triage.review import Review, new_id
 from blindspot.ui import memory
 
@@ -55,9 +59,31 @@ class Worker(BackgroundTask):
         return review
 
 
+@dataclass
+class LogTask(BackgroundTask):
+    """An audit of a log, or a check against one. An audit collects `total` verdicts."""
+
+    subject: str
+    began_at: str = field(default_factory=now)
+    verdicts: list[AuditedDecision] = field(default_factory=list)
+    total: int = 0
+
+    @property
+    def elapsed(self) -> float:
+        return time.time() - datetime.fromisoformat(self.began_at).timestamp()
+
+    def add_verdict(self, verdict: AuditedDecision, done: int, total: int) -> None:
+        self.verdicts.append(verdict)
+        self.total = total
+
+
+LogWork = Literal["audit", "check"]
 Work = Callable[[Emit], Coroutine[Any, Any, Any]]
 
 _workers: dict[str, Worker] = {}
+# The latest audit and the latest check of each log, which every tab sees.
+_log_tasks: dict[tuple[LogWork, Place], LogTask] = {}
+_starting = threading.Lock()
 # Every thread that is asking a model, with its document's key and the event that cancels it.
 _busy: dict[threading.Thread, tuple[str, threading.Event]] = {}
 
@@ -115,6 +141,19 @@ def ask(question: Work, key: str) -> BackgroundTask:
     task = BackgroundTask()
     _start_thread(task, question, key)
     return task
+
+
+def log_task(kind: LogWork, place: Place) -> LogTask | None:
+    return _log_tasks.get((kind, place))
+
+
+def start_on_log(kind: LogWork, place: Place, task: LogTask, work: Work) -> None:
+    """Starts the task, unless one of its kind is under way there, which the page then shows."""
+    with _starting:
+        if (last := log_task(kind, place)) and not last.done:
+            return
+        _log_tasks[kind, place] = task
+        _start_thread(task, work, key="")
 
 
 def forget(key: str) -> None:

@@ -1,0 +1,4 @@
+from blindspot.ui import decisions, shell
+
+shell.open_page("Decisions")
+decisions.show()
