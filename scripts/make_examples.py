@@ -22,9 +22,9 @@ from blindspot.core.report import Acceptance
 from blindspot.core.settings import Settings
 from blindspot.core.text import digest
 from blindspot.draft.edits import applied
-from blindspot.examples.library import EXAMPLES, FOLDER, MODEL, SERIES
+from blindspot.examples.library import COMPARED, EXAMPLES, FOLDER, MODEL, SERIES
 from blindspot.export.markdown import to_markdown
-from blindspot.service import advice, decisions, reviews, revising
+from blindspot.service import advice, briefs, decisions, reviews, revising
 from tests.mock_endpoint import MockEndpoint, error, stream
 
 SAMPLE = Path(__file__).parent.parent / "docs" / "sample-report.md"
@@ -40,7 +40,7 @@ replayed through the pipeline.
 
 
 def remake(name, ask=None):
-    """Gives the example's revisions, and the replies that they used."""
+    """Gives the example's revisions, their briefs' comparisons, and the replies that they used."""
     folder, used = FOLDER / name, {}
     file = folder / "replies.json"
     known = json.loads(file.read_text("utf-8")) if file.exists() else {}
@@ -61,10 +61,16 @@ def remake(name, ask=None):
         patience = {"timeout": 9000, "run_timeout": 90000}
         settings = Settings(base_url=server.url, model=MODEL, repo=repo, fresh=True, **patience)
         series = asyncio.run(work_through(folder, settings))
+        compared = asyncio.run(compare_each(series, settings))
     last = len(series)
-    return [
+    examples = [
         as_example(r, name if n == last else f"{name}-{n}") for n, r in enumerate(series, 1)
-    ], used
+    ]
+    return examples, compared, used
+
+
+async def compare_each(series, settings):
+    return await asyncio.gather(*(briefs.ask(r, r.draft, settings, ignore) for r in series))
 
 
 async def work_through(folder, settings):
@@ -132,10 +138,11 @@ def main():
         return "".join(chunk.choices[0].delta.content or "" for chunk in chunks if chunk.choices)
 
     def write(name):
-        series, used = remake(name, url and ask)
+        series, compared, used = remake(name, url and ask)
         replies = json.dumps(used, ensure_ascii=False, indent=1, sort_keys=True)
         (FOLDER / name / "replies.json").write_text(replies + "\n", "utf-8")
         (FOLDER / name / "reviews.json").write_bytes(SERIES.dump_json(series, indent=1) + b"\n")
+        (FOLDER / name / "briefs.json").write_bytes(COMPARED.dump_json(compared, indent=1) + b"\n")
         if name == "order-archive":
             SAMPLE.write_text(SAMPLE_HEAD + to_markdown(series[-1]), "utf-8")
         print(f"{name}: {len(series[-1].report.findings)} findings")

@@ -145,8 +145,7 @@ def test_an_example_is_above_the_fold_and_can_be_presented(visit):
     press(page, "Open example")
     expect(rows(page).nth(4)).to_be_in_viewport()
     press(page, "Present")
-    expect(page.locator(".stage h2")).to_have_count(3)
-    expect(page.locator(".stage > .small")).to_be_in_viewport()
+    expect(page.locator(".stage .opening")).to_contain_text("What is proposed")
     page.keyboard.press("Escape")
     expect(page.locator(".stage")).to_be_hidden()
     assert not mock.calls

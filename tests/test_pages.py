@@ -6,7 +6,7 @@ import pytest
 from streamlit.testing.v1 import AppTest
 
 from blindspot.draft.reader import compose, read_draft
-from blindspot.examples.library import EXAMPLES, latest_of, series_of
+from blindspot.examples.library import EXAMPLES, comparisons, latest_of, series_of
 from blindspot.service import decisions, reviews, stored
 from scripts.make_examples import remake
 from tests.conftest import KEY, ROOT
@@ -98,7 +98,9 @@ def test_cancelling_makes_no_report_and_keeps_the_draft(endpoint):
 @pytest.mark.parametrize("name", EXAMPLES)
 def test_each_example_is_what_its_stored_replies_make_and_opens_with_no_model(name, endpoint):
     example = latest_of(name)
-    assert remake(name)[0] == series_of(example) and example.report.set_aside
+    series, compared, _ = remake(name)
+    assert series == series_of(example) and example.report.set_aside
+    assert all(kept in comparisons() for kept in compared)
     for summary in stored.search():
         stored.delete(summary.id)
     assert "unedited replies" in words(open_app(review=example.id))

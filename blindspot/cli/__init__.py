@@ -96,10 +96,14 @@ def _parser() -> argparse.ArgumentParser:
 
     show = command("show", "print a draft's stored review; no model is called")
     decide = command("decide", "accept, dismiss, close or reopen a finding of a stored review")
-    for stored in (show, decide):
+    brief = command("brief", "print one page that compares a reviewed draft's options; one call")
+    for stored in (show, decide, brief):
         stored.add_argument("draft", metavar="DRAFT", help="a file, or - for stdin")
         stored.add_argument("--key", metavar="NAME", help="the document, if not found by its text")
     show.add_argument("--format", choices=FORMATS, default="markdown")
+    brief.add_argument("--format", choices=["markdown", "html"], default="markdown")
+    _add_call_options(brief)
+    _add_asking_options(brief)
     decide.add_argument("number", metavar="NUMBER", type=int, help="as the report shows it")
     decide.add_argument("decision", choices=["accept", "dismiss", "fixed", "reopen", "undo"])
     decide.add_argument("--reason", metavar="TEXT", default="")

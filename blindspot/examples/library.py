@@ -1,10 +1,11 @@
-"""The shipped examples. `python -m scripts.make_examples` remakes each folder's reviews.json."""
+"""The shipped examples. `python -m scripts.make_examples` remakes their reviews and briefs."""
 
 import functools
 from pathlib import Path
 
 from pydantic import TypeAdapter
 
+from blindspot.core.brief import KeptComparison
 from blindspot.core.messages import Message
 from blindspot.triage.review import Review
 
@@ -18,6 +19,7 @@ EXAMPLES = {
     "inventory-cache-ja": Message("In Japanese"),
 }
 SERIES = TypeAdapter(list[Review])
+COMPARED = TypeAdapter(list[KeptComparison])
 
 
 @functools.cache
@@ -37,3 +39,13 @@ def series_of(review: Review) -> list[Review]:
     """All revisions of the example that this is one of."""
     every = map(_revisions, EXAMPLES)
     return next((series for series in every if review.id in {one.id for one in series}), [])
+
+
+@functools.cache
+def comparisons() -> list[KeptComparison]:
+    """Those of every example's briefs. Each fits only the text and findings that it was made of."""
+    return [
+        kept
+        for file in sorted(FOLDER.glob("*/briefs.json"))
+        for kept in COMPARED.validate_json(file.read_bytes())
+    ]

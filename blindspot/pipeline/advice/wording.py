@@ -12,6 +12,7 @@ from blindspot.core.report import Finding, is_persons, wording_of
 from blindspot.core.text import folded, printable
 from blindspot.core.words import Words
 from blindspot.draft.edits import Change, change_in
+from blindspot.draft.model import Draft
 from blindspot.pipeline.advice import about
 from blindspot.pipeline.fields import Number, OptionalText, bounds
 from blindspot.pipeline.run import Run
@@ -44,18 +45,9 @@ async def suggest(run: Run, finding: Finding) -> Suggestion:
     draft = run.plan.draft
     own = "The edits are in the draft's own language and markup, whatever the language of why."
     reply = await run.answer(run.question("suggest-wording", Edits, 0.3, about(finding), own))
-    known = [draft.text, run.plan.settings.notes, *(one.text for one in run.remarks)]
-    known += [one.quote for one in finding.references]
-    known += [_LINE_NUMBER.sub("", excerpt) for excerpt in finding.excerpts.values()]
-    known += [one.quote for exchange in finding.exchanges for one in exchange.references]
-    if is_persons(finding):
-        known += [wording_of(finding), finding.suggested_action]
-    elif "fact_checker" in finding.sources and finding.references:
-        known.append(wording_of(finding))  # Its figures come from the lines that it was shown.
-    t = Words(draft.language)
-    gap = f"[TODO: {t('figure')}]"
+    known, gap = known_texts(run, [finding]), gap_in(draft)
     changes = [
-        change_in(draft, edit.passage, edit.old, _without_inventions(edit.new, known, gap))
+        change_in(draft, edit.passage, edit.old, without_inventions(edit.new, known, gap))
         for edit in reply.edits[:_MOST_EDITS]
     ]
     if not changes or None in changes:  # Half of an edit may say the opposite of the whole.
@@ -66,7 +58,27 @@ async def suggest(run: Run, finding: Finding) -> Suggestion:
     return Suggestion([change for change in changes if change], reply.why)
 
 
-def _without_inventions(text: str, known: list[str], gap: str) -> str:
+def known_texts(run: Run, findings: list[Finding]) -> list[str]:
+    """What the draft, the team and the repository have said. A critic's own words are not in it."""
+    known = [run.plan.draft.text, run.plan.settings.notes, *(one.text for one in run.remarks)]
+    for finding in findings:
+        known += [one.quote for one in finding.references]
+        known += [_LINE_NUMBER.sub("", excerpt) for excerpt in finding.excerpts.values()]
+        known += [one.quote for exchange in finding.exchanges for one in exchange.references]
+        if is_persons(finding):
+            known += [wording_of(finding), finding.suggested_action]
+        elif "fact_checker" in finding.sources and finding.references:
+            known.append(wording_of(finding))  # Its figures come from the lines that it was shown.
+    return known
+
+
+def gap_in(draft: Draft) -> str:
+    """What stands in the draft for a figure that the team must supply."""
+    t = Words(draft.language)
+    return f"[TODO: {t('figure')}]"
+
+
+def without_inventions(text: str, known: list[str], gap: str) -> str:
     """Replace each figure that no `known` text gives with a gap, for the team to fill."""
     given = set(_GAP_OR_FIGURE.findall(folded(" ".join(known))))
     return _GAP_OR_FIGURE.sub(

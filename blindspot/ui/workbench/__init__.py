@@ -15,9 +15,19 @@ from blindspot.ui.workbench.browser_storage import tidy_browser as tidy_browser
 from blindspot.ui.workbench.tab_state import state_for
 
 _HERE = Path(__file__).parent
-_CSS = (_HERE / "workbench.css").read_text("utf-8")
+_CSS = "\n".join((_HERE / f"{name}.css").read_text("utf-8") for name in ("workbench", "present"))
 # A component takes one module, so the scripts are joined.
-_SCRIPTS = ("storage", "outbox", "editor", "forms", "patch", "arrange", "keys", "workbench")
+_SCRIPTS = (
+    "storage",
+    "outbox",
+    "editor",
+    "forms",
+    "patch",
+    "arrange",
+    "keys",
+    "present",
+    "workbench",
+)
 _JS = "\n".join((_HERE / f"{name}.js").read_text("utf-8") for name in _SCRIPTS)
 _KEY = "workbench"
 

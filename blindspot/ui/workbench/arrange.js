@@ -37,7 +37,7 @@ function arrange(workbench) {
     if (offer) offer.hidden = offer.dataset.proposal === terms.warning_sign.value;
   }
   workbench.one(".full").hidden = !workbench.typed.unwritten.size;
-  workbench.one(".stage").hidden = !workbench.state.presenting;
+  arrangeStage(workbench);
   workbench.root.dataset.editing = mode === "edit";
 }
 

@@ -82,7 +82,7 @@ Handler = Callable[[Action, Words], str | None]
 HANDLERS: dict[str, Handler] = {}
 
 
-def _handler(function: Handler) -> Handler:
+def handler(function: Handler) -> Handler:
     """Registers a handler. It may return a sentence that confirms what it did."""
     HANDLERS[function.__name__] = function
     return function
@@ -106,7 +106,7 @@ def _severity(name: str) -> Severity:
     return next((severity for severity in SEVERITIES if severity == name), "medium")
 
 
-@_handler
+@handler
 def refresh(action: Action, t: Words) -> None:
     """Brings the edited text and fetches the page.
 
@@ -117,39 +117,39 @@ def refresh(action: Action, t: Words) -> None:
         state.follow(Edit(review.draft, state.draft_base))
 
 
-@_handler
+@handler
 def accept(action: Action, t: Words) -> str:
     action.review = decisions.decide(action.review, action.id, "accept")
     return _describe_finding(action, t)
 
 
-@_handler
+@handler
 def dismiss(action: Action, t: Words) -> str:
     reason = action.fields.get("reason", action.value)
     action.review = decisions.decide(action.review, action.id, "dismiss", reason)
     return _describe_finding(action, t)
 
 
-@_handler
+@handler
 def fixed(action: Action, t: Words) -> str:
     action.review = decisions.decide(action.review, action.id, "fixed")
     return _describe_finding(action, t)
 
 
-@_handler
+@handler
 def reopen(action: Action, t: Words) -> str:
     action.review = decisions.decide(action.review, action.id, "reopen")
     return _describe_finding(action, t)
 
 
-@_handler
+@handler
 def rate(action: Action, t: Words) -> str:
     action.review = decisions.rate(action.review, action.id, _severity(action.value))
     _update_entry(action)
     return _describe_finding(action, t)
 
 
-@_handler
+@handler
 def undo(action: Action, t: Words) -> str:
     """A server that stopped before it could answer may have done this already."""
     key = action.review.report.key
@@ -161,27 +161,27 @@ def undo(action: Action, t: Words) -> str:
     return f"{t('Undone.')} {_describe_finding(action, t)}"
 
 
-@_handler
+@handler
 def restore(action: Action, t: Words) -> str:
     action.review = decisions.restore(action.review, action.id)
     return t("Restored as finding {number}.", number=action.finding.number)
 
 
-@_handler
+@handler
 def add(action: Action, t: Words) -> str:
     severity, quote = _severity(action.fields["severity"]), action.fields["quote"]
     action.review = decisions.add(action.review, action.wording, severity, quote)
     return t("Your finding is added.")
 
 
-@_handler
+@handler
 def reword(action: Action, t: Words) -> str:
     action.review = decisions.reword(action.review, action.id, action.wording)
     _update_entry(action)
     return t("The finding is reworded.")
 
 
-@_handler
+@handler
 def narrow(action: Action, t: Words) -> str:
     if narrowed := action.finding.exchanges[int(action.value)].narrowed:
         action.review = decisions.reword(action.review, action.id, narrowed)
@@ -189,7 +189,7 @@ def narrow(action: Action, t: Words) -> str:
     return t("The finding is reworded.")
 
 
-@_handler
+@handler
 def terms(action: Action, t: Words) -> str:
     try:
         when = (
@@ -209,7 +209,7 @@ def terms(action: Action, t: Words) -> str:
     return t("The risk is written into the draft.")
 
 
-@_handler
+@handler
 def reply(action: Action, t: Words) -> None:
     review, settings, text = action.review, action.settings_for("reply"), action.fields["reply"]
     if action.is_asking("reply") and text != action.state.replies[action.id]:
@@ -221,7 +221,7 @@ def reply(action: Action, t: Words) -> None:
     action.ask("reply", ask)
 
 
-@_handler
+@handler
 def suggest(action: Action, t: Words) -> None:
     asked_before = ("suggest", action.id) in action.state.questions
     review, text = action.review, action.state.text
@@ -229,7 +229,7 @@ def suggest(action: Action, t: Words) -> None:
     action.ask("suggest", lambda emit: advice.suggest(review, action.id, text, settings, emit))
 
 
-@_handler
+@handler
 def propose_warning_sign(action: Action, t: Words) -> None:
     asked_before = ("warning_sign", action.id) in action.state.questions
     review, settings = action.review, action.settings_for("wording", fresh=asked_before)
@@ -237,7 +237,7 @@ def propose_warning_sign(action: Action, t: Words) -> None:
     action.ask("warning_sign", ask)
 
 
-@_handler
+@handler
 def cancel_question(action: Action, t: Words) -> None:
     """Cancels a question to a model, or refuses what it brought."""
     if question := action.state.questions.get((action.value, action.id)):
@@ -245,40 +245,42 @@ def cancel_question(action: Action, t: Words) -> None:
         action.state.questions[action.value, action.id] = workers.BackgroundTask(done=True)
 
 
-@_handler
+@handler
 def apply(action: Action, t: Words) -> str:
     question = action.state.questions.get(("suggest", action.id))
     if not (question and question.result):
         raise BlindspotError(Message("That wording is no longer on offer; ask for it again."))
     action.state.change(applied(action.state.text, question.result.changes))
     del action.state.questions["suggest", action.id]
+    if action.id not in by_id(action.review.report):  # It says why an option is not chosen.
+        return t("The wording is in the draft.")
     return t("The wording is in the draft. Review again to see whether it fixes the finding.")
 
 
-@_handler
+@handler
 def keep_as_note(action: Action, t: Words) -> str:
     advice.keep_as_note(action.value)
     return t("Kept as a standing note, which every review reads. Settings lists them.")
 
 
-@_handler
+@handler
 def undo_edit(action: Action, t: Words) -> None:
     action.state.undo_edit()
 
 
-@_handler
+@handler
 def discard(action: Action, t: Words) -> None:
     action.state.change(action.review.draft, action.state.draft_base)
 
 
-@_handler
+@handler
 def save(action: Action, t: Words) -> str:
     state = action.state
     state.saved_as(digest(revising.save(action.review, state.edit.base, state.text)))
     return t("Saved to {path}.", path=action.review.path)
 
 
-@_handler
+@handler
 def load(action: Action, t: Words) -> None:
     """Takes the file's text. It asks first if that would replace words that are stored nowhere."""
     review, state = action.review, action.state
@@ -302,47 +304,47 @@ def _run(action: Action, **overrides: Any) -> None:
     _start(action, reviews.prepare_again(action.review.but(on_disk=base), settings, text))
 
 
-@_handler
+@handler
 def review_again(action: Action, t: Words) -> None:
     _run(action)
 
 
-@_handler
+@handler
 def retry(action: Action, t: Words) -> None:
     _run(action)
 
 
-@_handler
+@handler
 def rerun_uncached(action: Action, t: Words) -> None:
     _run(action, fresh=True)
 
 
-@_handler
+@handler
 def other_perspectives(action: Action, t: Words) -> None:
     _run(action, seed=secrets.randbits(32))
 
 
-@_handler
+@handler
 def replay(action: Action, t: Words) -> None:
     _start(action, action.review)
 
 
-@_handler
+@handler
 def pin(action: Action, t: Words) -> None:
     action.review = decisions.pin(action.review, action.value == "on")
 
 
-@_handler
+@handler
 def go_to(action: Action, t: Words) -> None:
     action.effects.go = action.value
 
 
-@_handler
+@handler
 def dialog(action: Action, t: Words) -> None:
     action.effects.dialog = action.value, action.fields.get("shown", "").split()
 
 
-@_handler
+@handler
 def copy(action: Action, t: Words) -> None:
     """Copies the report, made only now so that it holds every earlier action and edit."""
     review = stored.get(action.review.id) if action.review.revision else None

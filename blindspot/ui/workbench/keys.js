@@ -4,9 +4,8 @@ function onKey(workbench, event) {
   const { key, target } = event;
   const typing = target.matches("input, textarea, select");
   const row = workbench.finding(workbench.state.chosen);
-  if (workbench.state.presenting) {
-    if (!["Escape", "p"].includes(key)) return;
-    workbench.present();
+  if (!workbench.one(".stage").hidden) {
+    if (!onStageKey(workbench, event)) return;
   } else if (event.ctrlKey || event.metaKey) {
     if (key !== "Enter" || !target.form) return;
     target.form.requestSubmit();

@@ -28,6 +28,7 @@ from blindspot.ui.text import local_date, message_of, words
 from blindspot.ui.workbench import browser_storage, delivery
 from blindspot.ui.workbench.document import Mark, rendered
 from blindspot.ui.workbench.notices import notices_for
+from blindspot.ui.workbench.present import stage_for
 from blindspot.ui.workbench.tab_state import TabState
 
 _TEMPLATES = jinja2.Environment(
@@ -87,6 +88,7 @@ def data_for(review: Review, state: TabState) -> dict[str, Any]:
         recipients={kind: notice.text for kind, notice in notices.items()},
         waiting=waiting,
         cells=Counter((f.severity, f.actionability) for f in waiting if f.rated and f.judged),
+        stage=stage_for(review, state),
         leads=_leads(report),
         beyond_title=_beyond_title,
         file=PurePath(review.path).name if on_disk is not None else "",

@@ -54,7 +54,7 @@ class Workbench {
     const { document: id, review } = this.data;
     const kept = JSON.parse(sessionStorage.getItem(`blindspot-view:${id}`));
     const search = this.ofTab.get(`search:${review}`) ?? "";
-    this.state = { ...FILTERS, chosen: "", form: "", mode: "read", seen: [], ...kept, search };
+    this.state = { ...FILTERS, chosen: "", form: "", mode: "read", screen: "", seen: [], ...kept, search };
     // Another revision opens on its whole list: a filter left from the last would hide what is new.
     if (this.state.review !== review) {
       Object.assign(this.state, FILTERS, { review }, this.state.form ? {} : { chosen: "" });
@@ -84,6 +84,7 @@ class Workbench {
     on(this.root, "compositionstart", () => (this.held = true));
     on(this.root, "pointerdown", (event) => (this.held ||= !event.button && Boolean(event.target.closest("button"))));
     for (const name of ["compositionend", "pointerup", "pointercancel"]) on(document, name, release);
+    listenToStage(this, on);
     this.poll = setInterval(() => this.data.busy && this.refresh(), 900);
   }
 
@@ -289,7 +290,7 @@ class Workbench {
     const target = event.target.closest("button, mark");
     if (!target) return;
     const { do: name, value = "", view, cell, mode, form, pin, ids, local } = target.dataset;
-    const id = target.dataset.id ?? target.closest("[data-finding]")?.dataset.finding ?? "";
+    const id = target.closest("[data-id]")?.dataset.id ?? target.closest("[data-finding]")?.dataset.finding ?? "";
     if (name === "apply" && this.outbox.actions.some((one) => one.do === name && one.id === id)) return;
     if (name) this.act(name, id, value);
     else if (local) this[local](target);
@@ -325,10 +326,7 @@ class Workbench {
     form.scrollIntoView({ block: "nearest" });
   }
 
-  present() {
-    this.set({ presenting: !this.state.presenting });
-    if (this.state.presenting) this.one(".stage").focus();
-  }
+  present(button) { onStageClick(this, button); }
 
   clear() { this.set(FILTERS); }
 
@@ -344,9 +342,5 @@ class Workbench {
     }
   }
 
-  download() {
-    const href = URL.createObjectURL(new Blob([this.one("#wb-editor").value], { type: "text/plain" }));
-    Object.assign(document.createElement("a"), { href, download: this.data.name }).click();
-    setTimeout(() => URL.revokeObjectURL(href), 10_000);
-  }
+  download() { saveFile(this.data.name, this.one("#wb-editor").value); }
 }

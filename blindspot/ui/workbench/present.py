@@ -1,0 +1,65 @@
+"""Brief and Present: what present.html.jinja shows, and what its buttons do."""
+
+from contextlib import suppress
+from typing import Any
+
+from blindspot.core.brief import EFFECTS, Brief
+from blindspot.core.errors import BlindspotError
+from blindspot.core.messages import Message
+from blindspot.core.words import Words
+from blindspot.examples.library import comparisons
+from blindspot.export.brief import Page, to_html, to_markdown
+from blindspot.service import briefs
+from blindspot.triage.review import Review
+from blindspot.ui import memory, workers
+from blindspot.ui.share import file_stem
+from blindspot.ui.text import words
+from blindspot.ui.workbench.handlers import Action, handler
+from blindspot.ui.workbench.tab_state import TabState
+
+
+def stage_for(review: Review, state: TabState) -> dict[str, Any] | None:
+    """The template's values. There are none for a skipped review, or an emptied editor."""
+    if review.report.status == "skipped":
+        return None
+    is_small = False
+    with suppress(BlindspotError):  # The notice beside the button says what is wrong.
+        is_small = not briefs.can_compare(review, memory.current_settings())
+    try:
+        shown = _brief(review, state, is_small)
+    except BlindspotError:
+        return None
+    return {
+        "brief": shown,
+        "page": Page(shown, words()),
+        "effects": EFFECTS,
+        "can_ask": not is_small,
+        "html": to_html(shown),
+        "markdown": to_markdown(shown),
+        "name": f"{file_stem(shown.title)}-brief",
+    }
+
+
+def _brief(review: Review, state: TabState, is_small: bool = False) -> Brief:
+    asked = state.questions.get(("brief", ""))
+    at_hand = [asked.result] if asked and asked.result else []
+    return briefs.brief_of(review, state.text, [*at_hand, *comparisons()], is_small=is_small)
+
+
+@handler
+def compare_options(action: Action, t: Words) -> None:
+    review, text = action.review, action.state.text
+    settings = action.settings_for("wording", fresh=action.value == "again")
+    action.ask("brief", lambda emit: briefs.ask(review, text, settings, emit))
+
+
+@handler
+def why_not(action: Action, t: Words) -> None:
+    """Offers the brief's sentence on one option as a suggested wording. No model is called."""
+    others = Page(_brief(action.review, action.state), t).others
+    if not (option := next((one for one in others if f"option:{one.name}" == action.id), None)):
+        raise BlindspotError(Message("That wording is no longer on offer; ask for it again."))
+    suggestion = briefs.why_not(action.review, action.state.text, option)
+    action.state.questions["suggest", action.id] = workers.BackgroundTask(
+        done=True, result=suggestion
+    )
