@@ -87,3 +87,19 @@ def test_from_a_review_to_present_and_why_not(visit):
     expect(page.get_by_role("button", name="Compare the options")).to_be_visible()
     expect(sheet.locator("body")).not_to_contain_text("fills")
     assert len(asked(mock)) == 1
+
+
+def test_an_earlier_revisions_brief_quotes_no_removed_words(visit):
+    page, url, _, draft = visit
+    page.goto(url)
+    submit(page, draft)
+    press(page, "Edit", exact=True)
+    first = page.url
+    page.locator("#wb-editor").fill(draft.replace(", with no expiry", ""))
+    press(page, "Review again")
+    expect(page.locator(".head")).to_contain_text("Revision 2")
+    page.goto(first)
+    press(page, "Brief")
+    sheet = page.frame_locator(".stage iframe").locator("body")
+    expect(sheet).to_contain_text("edited after this review")
+    expect(sheet).not_to_contain_text("no expiry")

@@ -21,7 +21,7 @@ _TEMPLATES = jinja2.Environment(
 )
 # In points: what both A4 and Letter leave inside the margins.
 _PRINTED_WIDTH, _PRINTED_HEIGHT = 527, 720
-_LETTER_WIDTH, _LINE_HEIGHT = 0.6, 1.35  # In ems, for a wide typeface.
+_LETTER_WIDTH, _LINE_HEIGHT = 0.57, 1.35  # In ems, for a wide typeface.
 
 
 @dataclass(frozen=True)
@@ -40,7 +40,10 @@ class Page:
         """What is proposed and why, each under its heading."""
         brief, t = self.brief, self.t
         if compared := brief.comparison:
-            parts = {t("What is proposed"): compared.proposal, t("Why"): compared.why}
+            parts = {
+                t("What is proposed"): compared.proposal,
+                t("Why it is proposed"): compared.why,
+            }
         else:
             parts = {
                 t("What is proposed, in the draft's words"): brief.decision,
@@ -65,13 +68,21 @@ class Page:
 
     @property
     def kinds(self) -> str:
-        t = self.t
-        return t("Shown: the code bears it out. Forecast: an objection that nobody has proved.")
+        """Explains the kinds of finding that the brief holds."""
+        t, held = self.t, {finding.kind for finding in self.brief.threats}
+        meanings = {
+            "shown": t("“Shown” means that the code bears it out."),
+            "forecast": t("“Forecast” means that it could happen, but nobody has proved it."),
+        }
+        return " ".join(meaning for kind, meaning in meanings.items() if kind in held)
 
     @property
     def no_score(self) -> str:
         t = self.t
-        return t("Only the proposal was searched for faults, so counting cells gives no score.")
+        return t(
+            "These threats were raised against the proposal. The other options have their own, "
+            "so avoiding more of these does not make one better."
+        )
 
     @property
     def key(self) -> str:
@@ -170,7 +181,7 @@ def _height(page: Page, points: float, column: float) -> float:
         options,
         max(
             sum(lines(heading + text, half) for heading, text in page.to_find_out),
-            sum(lines(f"#00 {page.harm(f)} {page.owner(f)}", half * 0.95) for f in brief.to_own),
+            sum(lines(f"#00 {page.harm(f)} {page.owner(f)}", half) for f in brief.to_own),
         ),
     ]
     return sum(parts) * _LINE_HEIGHT * points

@@ -33,6 +33,7 @@ _TOO_SMALL = Message(
 _BEHIND = Message("Text was added to the draft after the options were compared.")
 _MOST_TO_OWN = 6
 _EXCERPT_CHARS = 360
+_STOPS = tuple(".!?:;,。！？：、")
 
 
 def can_compare(seen: Review, settings: Settings) -> bool:
@@ -128,9 +129,9 @@ def _worst_first(findings: Iterable[Finding]) -> list[Finding]:
 
 
 def _opening(passages: list[Passage]) -> str:
-    """The first sentences of their prose."""
-    prose = [p.text for p in passages if p.kind != "code" and not p.text.startswith("|")]
-    text = as_shown(" ".join(prose[:20]))
+    """The first sentences of their prose, on one line."""
+    prose = [as_shown(p.text) for p in passages[:20] if p.kind != "code" and p.text[:1] != "|"]
+    text = " ".join(one if one.endswith(_STOPS) else f"{one};" for one in prose).rstrip(";")
     ends = [start + len(sentence) for start, sentence in sentences(text)]
     end = max((end for end in ends if end <= _EXCERPT_CHARS), default=len(text))
     return shorten(text[:end], _EXCERPT_CHARS)

@@ -6,10 +6,11 @@ from typing import Any
 from blindspot.core.brief import EFFECTS, Brief
 from blindspot.core.errors import BlindspotError
 from blindspot.core.messages import Message
+from blindspot.core.text import digest
 from blindspot.core.words import Words
 from blindspot.examples.library import comparisons
 from blindspot.export.brief import Page, to_html, to_markdown
-from blindspot.service import briefs
+from blindspot.service import briefs, revising, stored
 from blindspot.triage.review import Review
 from blindspot.ui import memory, workers
 from blindspot.ui.share import file_stem
@@ -41,14 +42,25 @@ def stage_for(review: Review, state: TabState) -> dict[str, Any] | None:
 
 
 def _brief(review: Review, state: TabState, is_small: bool = False) -> Brief:
-    asked = state.questions.get(("brief", ""))
+    asked, text = state.questions.get(("brief", "")), _latest_text(review, state)
     at_hand = [asked.result] if asked and asked.result else []
-    return briefs.brief_of(review, state.text, [*at_hand, *comparisons()], is_small=is_small)
+    return briefs.brief_of(review, text, [*at_hand, *comparisons()], is_small=is_small)
+
+
+def _latest_text(review: Review, state: TabState) -> str:
+    """The draft as it was last written: in a later revision, in the editor, or in its file."""
+    newest = stored.newest(review.report.key) if review.revision else None
+    if newest and newest.revision > review.revision:
+        return newest.draft
+    on_disk = revising.text_on_disk(review)
+    if state.text == review.draft and on_disk and digest(on_disk) != state.edit.base:
+        return on_disk
+    return state.text
 
 
 @handler
 def compare_options(action: Action, t: Words) -> None:
-    review, text = action.review, action.state.text
+    review, text = action.review, _latest_text(action.review, action.state)
     settings = action.settings_for("wording", fresh=action.value == "again")
     action.ask("brief", lambda emit: briefs.ask(review, text, settings, emit))
 
