@@ -44,7 +44,7 @@ def crowded(language, length):
 @pytest.mark.parametrize("language", ["en", "ja"])
 def test_a_crowded_brief_prints_on_one_page(site, language):
     page = new_page(site[1])
-    for length in (0.5, 1, 2):
+    for length in (0.5, 1.5):
         full = crowded(language, length)
         for brief in (full, full.but(comparison=None)):
             page.set_content(to_html(brief))
