@@ -1,9 +1,11 @@
 import re
 import subprocess
 import threading
+from datetime import date
 
 import pytest
 
+from blindspot.core.report import Acceptance
 from blindspot.examples import bike_hire
 from blindspot.service import decisions, stored
 from blindspot.ui.decisions import source
@@ -72,7 +74,7 @@ def test_with_no_log_the_example_is_offered_and_calls_nothing(endpoint, monkeypa
     monkeypatch.setattr(source, "_STARTED_IN", None)
     app = press(open_app(PAGE), "Open example")
     assert lines(app)[0][3:] == ["Accepted", "Drifted", "Not reviewed", "1"]
-    assert "KEEP_POSITIONS_DAYS = 365" in words(press(app, "Open Delete routes after 30 days"))
+    assert "KEEP_POSITIONS_DAYS = 365" in words(app)
     app.session_state["log-view"] = "check"
     assert "The change adds" in words(app.run()) and not endpoint.calls
     assert "Name a repository" in words(press(app, "Leave the example"))
@@ -103,7 +105,7 @@ def test_the_log_needs_no_model_and_its_filters_combine(spoke):
     assert "small model" in words(press(app, "Audit the log"))
 
 
-def test_a_row_counts_the_open_findings_of_its_file(spoke, endpoint, cli):
+def test_a_row_counts_the_open_findings_and_due_risks_of_its_file(spoke, endpoint, cli):
     file = spoke / "docs/adr/0007-sessions.md"
     file.write_text(DRAFT)
     cli("review", file)
@@ -111,8 +113,11 @@ def test_a_row_counts_the_open_findings_of_its_file(spoke, endpoint, cli):
     assert lines(app)[-1][5] == "3"
     review = stored.get(stored.search()[0].id)
     decisions.decide(review, review.report.findings[0].id, "dismiss")
+    assert lines(press(app, "Read again"))[-1][5:] == ["2", "0"]
+    overdue = Acceptance(look_again=date(2020, 1, 1))
+    decisions.accept(stored.get(review.id), review.report.findings[1].id, overdue)
+    assert lines(press(app, "Read again"))[-1][5:] == ["1", "1"]
     file.write_text(DRAFT + "\nAn afterthought.")
-    assert lines(press(app, "Read again"))[-1][5] == "2"
     assert "edited after its review" in words(press(app, "Open Keep sessions in Redis"))
 
 
@@ -125,6 +130,10 @@ def test_an_audit_starts_after_its_notice_and_its_verdicts_last(spoke, endpoint)
     app = press(open_app(PAGE), "Open Delete routes after 30 days")
     assert lines(app)[0][4] == "Drifted" and "DAYS = 365" in words(app)
     assert "&lt;img" in words(app) and "<img" not in words(app)
+    endpoint.intercept = lambda request: error(401, "No")
+    (spoke / "src/rides/purge.ts").write_text("// Rewritten.\n")
+    settle(press(press(app, "Audit the log"), "Start the audit"))
+    assert [row[4] for row in lines(app)][:4] == ["Drifted", "Failed", "Failed", "Failed"]
 
 
 @pytest.mark.parametrize("change", ["model", "size"])

@@ -6,18 +6,18 @@ No model is called.
 import asyncio
 import os
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from datetime import date
-from functools import cached_property
+from functools import cached_property, lru_cache
 from pathlib import Path, PurePosixPath
 
 from blindspot.core.audit import AuditedDecision, AuditReport
 from blindspot.core.errors import BlindspotError
-from blindspot.core.paths import path_in_repository, work_tree
+from blindspot.core.paths import data_folder, path_in_repository, work_tree
 from blindspot.core.settings import Settings, repository_folder
-from blindspot.core.text import folded
+from blindspot.core.text import digest, folded
 from blindspot.draft.files import read_file
 from blindspot.draft.model import Draft
 from blindspot.evidence.repository.git import GitError, in_work_tree
@@ -104,11 +104,15 @@ def place_of_log(repository: str, folder: str) -> Place:
 
 
 def read_table(place: Place, today: date, last_audit: AuditReport | None = None) -> LogTable:
-    """Reads the log. No cache holds a failure, so those of `last_audit` are added."""
+    """Reads the log. No cache holds a failure, so those of `last_audit` are added.
+
+    A failure takes the place of an earlier verdict, but never hides a drift.
+    """
     opened = place.open()
     verdicts = asyncio.run(audits.last_verdicts(opened))
     for one in last_audit.decisions if last_audit else []:
-        if one.verdict == "failed":
+        had_drifted = one.path in verdicts and verdicts[one.path].verdict == "drifted"
+        if one.verdict == "failed" and not had_drifted:
             verdicts[one.path] = one
     drafts = {one.path: one.draft for one in opened.log.decisions}
     root = opened.checkout.folder
@@ -190,7 +194,16 @@ def _reviews(root: Path, drafts: Mapping[str, Draft]) -> dict[str, Summary]:
     return found
 
 
-def _risks_due(root: Path, paths: Iterable[str], today: date) -> dict[str, list[Risk]]:
+def _risks_due(root: Path, drafts: Mapping[str, Draft], today: date) -> dict[str, list[Risk]]:
+    """Each decision's risks. They are slow to read, so they are kept until a source changes."""
+    history = data_folder() / "history.db"
+    written = history.stat().st_mtime_ns if history.exists() else 0
+    texts = digest(*(draft.text for draft in drafts.values()))
+    return _read_risks(root, tuple(drafts), today, f"{texts} {written}")
+
+
+@lru_cache(maxsize=4)
+def _read_risks(root: Path, paths: tuple[str, ...], today: date, _: str) -> dict[str, list[Risk]]:
     """Looks only in the folders that hold decisions, so that the code is not walked."""
     by_name = {path_in_repository(str(root / path)): path for path in paths}
     folders: dict[tuple[str, ...], list[Path]] = defaultdict(list)

@@ -1,7 +1,6 @@
 """The History page, with an entry for each document: search, reopen, compare, delete."""
 
 import difflib
-from typing import Literal
 
 import streamlit as st
 
@@ -82,9 +81,12 @@ def _revisions(document: Found) -> None:
     )
     if not inside.open:
         return
+    lines = inside.container(gap="xsmall")
     for summary in document.revisions:
-        with inside.container(horizontal=True, vertical_alignment="center"):
-            _open_button(summary, t("Open revision {number}", number=summary.revision), "tertiary")
+        with lines.container(horizontal=True, vertical_alignment="center"):
+            name = t("Open revision {number}", number=summary.revision)
+            if st.button(name, f"revision-{summary.id}", size="small"):
+                _open(summary)
             is_the_match = len(document.matching) < count and summary.revision in document.matching
             renamed = summary.title if summary.title != newest.title else ""
             notes = [_facts(summary), renamed, t("Matches the search") if is_the_match else ""]
@@ -103,14 +105,14 @@ def _facts(summary: Summary) -> str:
     return " · ".join(facts)
 
 
-def _open_button(summary: Summary, name: str, kind: Literal["secondary", "tertiary"]) -> None:
-    if st.button(name, f"open-{kind}-{summary.id}", type=kind):
-        st.switch_page("app.py", query_params={"review": summary.id})
+def _open(summary: Summary) -> None:
+    st.switch_page("app.py", query_params={"review": summary.id})
 
 
 def _buttons(summary: Summary) -> None:
     with st.container(horizontal=True, width="content"):
-        _open_button(summary, t("Open report"), "secondary")
+        if st.button(t("Open report"), f"open-{summary.id}"):
+            _open(summary)
         st.button(t("Compare"), f"compare-{summary.id}", on_click=_set_compared, args=[summary.key])
         with st.popover(t("Delete"), key=f"ask-{summary.id}"):
             st.caption(

@@ -109,7 +109,7 @@ def _choose_view() -> str:
 
 def _show_example(wanted: bool) -> None:
     """Names the example in the URL, so that a reload keeps it."""
-    listing.reset()
+    listing.reset(bike_hire.audit().decisions[0].path if wanted else "")
     memory.put("log-view", "log")
     if wanted:
         st.query_params["example"] = bike_hire.FOLDER.name

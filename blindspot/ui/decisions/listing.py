@@ -9,6 +9,7 @@ import pandas as pd
 import streamlit as st
 
 from blindspot.core.check import WHY_LEFT_OUT
+from blindspot.core.messages import Message, joined
 from blindspot.core.text import digest, folded
 from blindspot.export.safe import safe
 from blindspot.service import log_rows
@@ -39,12 +40,14 @@ def summary(table: LogTable) -> None:
     total, standing = len(table.rows), len(table.rows) - counts["retired"]
     with st.container(gap=None):
         say(table.name, "strong")
-        sentences = [t("Decisions: {total}. In force: {standing}.", total=total, standing=standing)]
+        sentences = [
+            Message("Decisions: {total}. In force: {standing}.", total=total, standing=standing)
+        ]
         if counts["drifted"]:
-            sentences.append(t("Drifted: {count}.", count=counts["drifted"]))
+            sentences.append(Message("Drifted: {count}.", count=counts["drifted"]))
         if due := sum(len(row.risks_due) for row in table.rows):
-            sentences.append(t("Risks due: {count}.", count=due))
-        say(" ".join(sentences), "lead")
+            sentences.append(Message("Risks due: {count}.", count=due))
+        say(t(joined(*sentences)), "lead")
     for problem in table.warnings:
         warn(problem)
     if table.unread:
@@ -60,7 +63,7 @@ def chart(rows: list[LogRow]) -> None:
         say(t("No decision states its date, so there is no chart of the log over time."), "small")
         return
     dates = [day for day, _ in dated]
-    unit = "Q" if max(dates).year - min(dates).year < 4 else "Y"
+    unit = _unit_for((max(dates) - min(dates)).days)
     periods = [str(one) for one in pd.period_range(min(dates), max(dates), freq=unit)]
     counts = Counter((str(pd.Period(day, unit)), state) for day, state in dated)
     present = [state for state in STATES if state in {one for _, one in dated}]
@@ -72,7 +75,7 @@ def chart(rows: list[LogRow]) -> None:
         domain=[t(STATES[state]) for state in present], range=[_COLOURS[one] for one in present]
     )
     axis = alt.Axis(labelAngle=0, labelOverlap=True, labelExpr="replace(datum.label, 'Q', ' Q')")
-    bars = alt.Chart(data, height=160).mark_bar()
+    bars = alt.Chart(data, height=160).mark_bar(size=40 if len(periods) < 6 else alt.Undefined)
     bars = bars.encode(
         x=alt.X("period:O", title=None, scale=alt.Scale(domain=periods), axis=axis),
         y=alt.Y("count:Q", title=t("Decisions"), axis=alt.Axis(tickMinStep=1, format="d")),
@@ -88,6 +91,13 @@ def chart(rows: list[LogRow]) -> None:
         st.altair_chart(bars, width="stretch", alt=t("The log over time"))
         if undated := len(rows) - len(dated):
             say(t("Not in the chart, for want of a date: {count}.", count=undated), "small")
+
+
+def _unit_for(days: int) -> str:
+    """Months, quarters or years, as pandas names them, so that the chart has few bars."""
+    if days <= 365:
+        return "M"
+    return "Q" if days <= 4 * 365 else "Y"
 
 
 def show(table: LogTable) -> None:
@@ -108,10 +118,11 @@ def show(table: LogTable) -> None:
             _row(row, table)
 
 
-def reset() -> None:
+def reset(open_row: str) -> None:
+    """Clears the filters, and opens the row with that path, if any."""
     for key, value in _NO_FILTERS.items():
         memory.put(key, value)
-    memory.tab()["log-open"] = ""
+    _set_open(open_row)
 
 
 def _filtered(rows: list[LogRow]) -> list[LogRow]:
