@@ -6,7 +6,7 @@ from blindspot.core.errors import BlindspotError
 from blindspot.core.messages import Message
 from blindspot.examples import bike_hire
 from blindspot.examples.library import REPLAYED
-from blindspot.ui import memory
+from blindspot.ui import memory, workers
 from blindspot.ui.decisions import auditing, checking, listing, source
 from blindspot.ui.text import errors_shown, say, t, warn, words
 
@@ -26,13 +26,16 @@ def show() -> None:
 
 def _own_log(top: st.delta_generator.DeltaGenerator) -> None:
     try:
-        place = source.place()
-        shown = source.read(place) if place else None
+        if not (place := source.place()):
+            _no_log(None)
+            return
+        # Looked at once, so that an audit which ends meanwhile leaves no stale table behind.
+        audit = workers.log_task("audit", place)
+        ended = audit if audit and audit.done else None
+        under_way = None if ended else audit
+        shown = source.read(place, ended)
     except BlindspotError as error:
         _no_log(error)
-        return
-    if not (place and shown):
-        _no_log(None)
         return
     with top:
         view = _choose_view()
@@ -47,10 +50,10 @@ def _own_log(top: st.delta_generator.DeltaGenerator) -> None:
     left, right = st.columns([11, 9], gap="medium")
     with left:
         listing.summary(shown)
-        auditing.controls(place, shown)
+        auditing.controls(shown, under_way, ended)
     with right:
         listing.chart(shown.rows)
-    auditing.panel(place)
+    auditing.panel(place, under_way, ended)
     listing.show(shown)
 
 

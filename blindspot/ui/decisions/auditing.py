@@ -17,9 +17,8 @@ from blindspot.ui.workers import LogTask
 _DOWNLOADS = {"markdown": ("Markdown", "md"), "html": ("HTML", "html"), "json": ("JSON", "json")}
 
 
-def controls(place: Place, table: LogTable) -> None:
+def controls(table: LogTable, under_way: LogTask | None, ended: LogTask | None) -> None:
     """Says how old the verdicts are, and draws the buttons that audit and download."""
-    task = workers.log_task("audit", place)
     if dates := [r.audited.audited_on for r in table.rows if r.audited and r.audited.audited_on]:
         say(
             t("Verdicts date from {date}. The code may have changed since.", date=min(dates)),
@@ -32,11 +31,11 @@ def controls(place: Place, table: LogTable) -> None:
             t("Audit the log"),
             type="secondary" if st.session_state.get("audit-offered") else "primary",
             icon=":material/fact_check:",
-            disabled=bool(task and not task.done),
+            disabled=bool(under_way),
             on_click=_set_offered,
             args=[True],
         )
-        downloads(table, task.result if task else None)
+        downloads(table, ended.result if ended else None)
 
 
 def downloads(table: LogTable, report: AuditReport | None) -> None:
@@ -49,19 +48,18 @@ def downloads(table: LogTable, report: AuditReport | None) -> None:
                 running.download(name, partial(FORMATS[kind], report), f"audit.{suffix}")
 
 
-def panel(place: Place) -> None:
+def panel(place: Place, under_way: LogTask | None, ended: LogTask | None) -> None:
     """Draws the notice before an audit, its progress, or how the last one ended."""
-    task = workers.log_task("audit", place)
     with st.container():
-        if task and not task.done:
-            running.live(task)
+        if under_way:
+            running.live(under_way)
         elif st.session_state.get("audit-offered"):
             with st.container(border=True, horizontal=True):
                 with st.container():
                     running.offer(t("Start the audit"), partial(_prepare, place))
                 st.button(t("Close"), type="tertiary", on_click=_set_offered, args=[False])
-        elif task:
-            _outcome(task)
+        elif ended:
+            _outcome(ended)
 
 
 def _set_offered(offered: bool) -> None:

@@ -35,7 +35,7 @@ def show(place: Place) -> None:
         if not task:
             say(t("Does this change go against something that you decided?"), "lead")
             say(t("A breach is shown here, with the decision's words beside the changed line."))
-        elif not task.done:
+        elif is_running:
             running.live(task)
         else:
             _outcome(task)

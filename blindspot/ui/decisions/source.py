@@ -13,8 +13,9 @@ from blindspot.examples import bike_hire
 from blindspot.service import log_rows
 from blindspot.service.log_rows import LogTable, Place
 from blindspot.triage.records import now
-from blindspot.ui import memory, workers
+from blindspot.ui import memory
 from blindspot.ui.text import local_date, t
+from blindspot.ui.workers import LogTask
 
 # `blindspot ui` hands its process over to Streamlit, which keeps the working folder.
 _STARTED_IN = work_tree(Path.cwd())
@@ -49,10 +50,9 @@ def place() -> Place | None:
     return log_rows.place_of_log(repository, folder) if repository else None
 
 
-def read(where: Place) -> LogTable:
-    """Reads the log on arrival at the page, on request, and when an audit of it has ended."""
-    audit = workers.log_task("audit", where)
-    stamp = where, st.session_state.visit, audit and audit.done and audit.id
+def read(where: Place, audit: LogTask | None) -> LogTable:
+    """Reads the log on arrival at the page, on request, and when another `audit` has ended."""
+    stamp = where, st.session_state.visit, audit and audit.id
     if st.session_state.get("log-stamp") != stamp:
         with st.spinner(t("Reading the log…")):
             st.session_state["log-table"] = log_rows.read_table(
