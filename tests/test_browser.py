@@ -48,8 +48,10 @@ def test_paste_reload_chart_and_download(visit, site):
     other = new_page(site[1])
     other.goto(url)
     expect(other.get_by_role("textbox", name="Draft")).to_have_value("")
-    other.close()
+    expect(other.get_by_role("link", name="Review in progress: test_paste")).to_be_visible()
     release.set()
+    expect(other.get_by_role("link", name="Review ended: test_paste")).to_be_visible()
+    other.close()
     expect(rows(page)).to_have_count(3)
     assert len(mock.calls) == 3
 
@@ -85,8 +87,8 @@ def test_a_draft_is_picked_from_a_repository_and_checked_against_it(visit, tmp_p
     expect(page.get_by_text("Searched for flush_sessions (files: 1)")).to_be_visible()
     release.set()
     finding = choose(page, "Cron logs everyone out")
-    expect(finding).to_contain_text("Confirmed by the repository")
-    finding.get_by_text("cron.py:2").click()
+    expect(finding).to_contain_text("Shown")
+    finding.locator(".reference").get_by_text("cron.py:2").click()
     expect(finding.get_by_text("print('done')")).to_be_visible()
 
 
@@ -110,7 +112,7 @@ def test_draft_and_model_text_stay_text(visit):
         expect(page.locator(live)).to_have_count(0)
         page.keyboard.press("Escape")
         expect(page.get_by_role("dialog")).to_have_count(0)
-    press(page, "Accept", exact=True)
+    press(page, "Accept the risk")
     press(page, "Write it into the draft")
     expect(page.locator(".document")).to_contain_text("Accepted risk")
     expect(page.locator(live)).to_have_count(0)

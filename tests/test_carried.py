@@ -53,13 +53,13 @@ def hidden_words(markdown):
     """The state's strings that are no hash, name or date, and that a reader cannot see."""
     page = lxml.html.fromstring(render(markdown))
     seen = page.text_content() + "".join(page.xpath("//a/@href"))
-    seen = "".join(seen.replace("\u200b", "").split())
+    seen = "".join(seen.replace("\u200b", "").replace("`", "").split())  # A title drops its ticks.
     return [
         text
         for text in strings_in(states_in(markdown))
         if not re.fullmatch(r"[0-9a-f]{8,64}|\d{4}-\d\d-\d\d", text)
         and text not in NAMES
-        and "".join(text.split()) not in seen
+        and "".join(text.replace("`", "").split()) not in seen
     ]
 
 

@@ -133,9 +133,9 @@ def test_a_filtered_or_degraded_report_says_so_at_the_top():
     assert "blindspot:state" not in markdown
 
 
-def test_the_seed_can_be_copied_from_the_footer():
-    report = report_saying("x").model_copy(update={"seed": 3208160021})
-    assert "Seed: 3208160021" in to_markdown(report)
+def test_a_report_names_no_seed_perspective_or_critic():
+    markdown = to_markdown(report_saying("x").but(seed=3208160021))
+    assert not re.search("3208160021|Perspectives|Growth|Pre-mortem", markdown)
 
 
 def test_a_pasted_report_is_not_part_of_the_draft():

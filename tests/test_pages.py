@@ -30,6 +30,10 @@ def words(app):
     return " ".join([*(e.proto.body for e in app.get("html")), *bench, *(b.value for b in boxes)])
 
 
+def links(app):
+    return [link.proto.label for link in app.get("page_link")]
+
+
 def press(app, label):
     return checked(next(b for b in app.button if b.label == label).click().run())
 
@@ -138,9 +142,10 @@ def test_a_run_is_paid_for_once_and_can_be_found_when_it_has_ended(endpoint):
     endpoint.script["judge"] = lambda call: (release.wait(600), stream(verdict)(call))
     first, second = submit(), submit()
     del first.query_params["review"]
+    assert "Review in progress: Keep sessions in Redis" in links(open_app())
     release.set()
     assert "From the cache" not in words(settle(second)) and len(endpoint.calls) == 3
-    assert "Review ended" in [link.proto.label for link in first.run().get("page_link")]
+    assert "Review ended: Keep sessions in Redis" in links(first.run())
     assert "From the cache" in words(settle(submit())) and len(endpoint.calls) == 3
 
 

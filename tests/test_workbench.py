@@ -139,7 +139,7 @@ def test_wording_and_an_accepted_risk_go_into_the_file_and_the_next_revision(
     editor.fill(editor.input_value().replace("[TODO: figure]", "14"))
 
     patches = choose(page, "Nobody patches")
-    press(page, "Accept", exact=True)
+    press(page, "Accept the risk")
     patches.get_by_label("Owner").fill("Platform lead")
     patches.get_by_label("Look again").fill("2020-03-01")
     press(page, "Propose one")
@@ -298,3 +298,31 @@ def test_deleting_the_copy_of_an_example_takes_its_edits_too(visit):
     press(page, "Open example")
     expect(page.locator(".tools")).to_contain_text("Accepted 0")
     expect(page.locator(".document")).not_to_contain_text("scribble")
+
+
+def test_a_risk_is_filtered_accepted_and_found_again_from_other_pages(visit):
+    page, url, _, _ = visit
+    page.goto(f"{url}/?review=example-order-archive")
+    expect(rows(page).first.locator(".contrast")).to_contain_text("The code says")
+    page.get_by_label("Filter", exact=True).select_option("forecast")
+    expect(rows(page).locator(".tag.shown")).to_have_count(0)
+    page.locator("[data-view=open]").click()
+    risk = rows(page).last
+    title = risk.locator(".title").inner_text()
+    risk.locator(".row").click()
+    press(page, "Accept the risk")
+    expect(risk.get_by_role("textbox", name="Owner")).to_be_visible()
+    rows(page).first.locator(".row").click()
+    expect(rows(page).filter(has_text=title)).to_have_count(0)
+
+    page.get_by_role("link", name="Settings").click()
+    expect(page.get_by_role("tab", name="Prompts")).to_be_visible()
+    page.go_back()
+    expect(rows(page).first).to_be_visible()
+    settled(page)
+    page.get_by_role("link", name="Risks").click()
+    press(page, "Open report")
+    expect(page.locator(".finding.chosen .title")).to_have_text(title)
+    page.set_viewport_size({"width": 390, "height": 720})
+    page.goto(f"{url}/?review=example-appointment-texts")
+    expect(rows(page).first).to_be_in_viewport(ratio=1)

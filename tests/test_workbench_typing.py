@@ -126,7 +126,7 @@ def test_an_answer_from_the_server_never_takes_typed_text_away(opened, endpoint)
     assert "guests" not in page.evaluate(KEPT)
 
     patches = choose(page, "Nobody patches")
-    press(page, "Accept", exact=True)
+    press(page, "Accept the risk")
     patches.get_by_label("Owner").fill("Platform lead")
     patches.get_by_label("Look again").focus()
     page.keyboard.type("03")

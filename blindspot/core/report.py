@@ -319,6 +319,15 @@ def joint_support(findings: list[Finding]) -> dict[str, Any]:
     }
 
 
+def beyond_contrast(finding: Finding) -> tuple[list[Reference], list[str]]:
+    """Its references and searches, without the one that a shown finding sets against the draft."""
+    if finding.kind != "shown":
+        return finding.references, finding.searches
+    if finding.references:
+        return finding.references[1:], finding.searches
+    return [], finding.searches[1:]
+
+
 def wording_of(finding: Finding) -> str:
     """The part of a finding that states the problem."""
     return f"{finding.title}. {finding.evidence}"

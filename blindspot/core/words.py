@@ -35,8 +35,7 @@ LABELS = {
     "precedent": Message("Precedent"),
     "own_record": Message("Your own record"),
     "repository": Message("Repository"),
-    "confirmed": Message("Confirmed by the repository"),
-    "unchecked": Message("Not confirmed by the repository"),
+    "confirmed": Message("Its premise is in the code"),
     "open": Message("Open"),
     "accepted": Message("Accepted"),
     "dismissed": Message("Dismissed"),
@@ -83,6 +82,8 @@ HELP = {
     "revise_adr": Message("The decision itself should change."),
     "add_to_risks": Message("The decision can stand, but should own this risk."),
     "monitor": Message("Nothing to do yet; watch for it."),
+    "shown": Message("The repository contradicts the draft, or holds something that it breaks."),
+    "forecast": Message("An objection that the repository does not prove."),
     "devil_advocate": Message("Argues against the decision."),
     "premortem": Message("Imagines that it failed, and asks why."),
     "adjacent_domain": Message("Looks up how similar decisions went wrong."),
@@ -115,6 +116,19 @@ def state_name(finding: Finding) -> Message:
 
 
 @dataclass(frozen=True)
+class Side:
+    """One half of “the draft says X; the code says Y”."""
+
+    lead: str
+    quote: str = ""
+    place: str = ""
+
+    def __str__(self) -> str:
+        said = f"{self.lead}: {self.quote}" if self.quote else self.lead
+        return f"{said} ({self.place})" if self.place else said
+
+
+@dataclass(frozen=True)
 class Words:
     """Translates into one language. An instance is usually named `t`."""
 
@@ -139,6 +153,35 @@ class Words:
 
     def state(self, finding: Finding) -> str:
         return self(state_name(finding))
+
+    def outcome(self, finding: Finding) -> str:
+        """Says what was decided on a finding, and by whom unless it was a person."""
+        return f"{self.state(finding)} {self.decider(finding)}".rstrip()
+
+    def kind(self, finding: Finding, report: Report) -> str:
+        """Says whether a finding is shown or a forecast. With no repository, all are forecasts."""
+        return self.label(finding.kind) if report.repository or finding.kind == "shown" else ""
+
+    def premise(self, finding: Finding) -> str:
+        """Says that the repository bears out a forecast's premise, if it does."""
+        is_borne_out = finding.kind == "forecast" and finding.check == "confirmed"
+        return self.label("confirmed") if is_borne_out else ""
+
+    def contrast(self, finding: Finding, folder: str = "") -> list[Side]:
+        """Returns what the draft says and what the code says, or nothing for a forecast.
+
+        `folder` leads from the top of the repository to where the references' paths start.
+        """
+        if finding.kind != "shown":
+            return []
+        draft = Side(self("The draft is silent"))
+        if anchor := finding.anchor:
+            line = self("Line {line}", line=anchor.line)
+            draft = Side(self("The draft says"), anchor.quote, line)
+        if not finding.references:
+            return [draft, Side(self("No match in the repository for"), finding.searches[0])]
+        first = finding.references[0]
+        return [draft, Side(self("The code says"), first.quote, folder + first.place)]
 
     def origin(self, finding: Finding) -> str:
         """Says who raised a finding, and from which angle."""
@@ -235,8 +278,18 @@ class Words:
             return self("No finding was kept. That does not prove the decision sound.")
         waiting = list(filter(is_open, report.findings))
         serious = sum(map(is_serious, waiting))
+        shown = sum(finding.kind == "shown" for finding in waiting)
         if not waiting:
             text = self("No finding is open.")
+        elif shown and len(waiting) == 1:
+            text = self("1 finding is open, and the code shows it.")
+        elif shown:
+            text = self(
+                "{count} findings are open: {shown} shown by the code, {forecast} forecast.",
+                count=len(waiting),
+                shown=shown,
+                forecast=len(waiting) - shown,
+            )
         elif not serious and not all(finding.rated for finding in waiting):
             text = self(
                 "Possible blind spots open: {count}. Severity is not rated.", count=len(waiting)
@@ -256,6 +309,8 @@ class Words:
                 "{count} possible blind spots are open, none of them serious.", count=len(waiting)
             )
         sentences = [text]
+        if shown and serious:
+            sentences.append(self("{count} serious.", count=serious))
         if accepted := sum(map(is_accepted, report.findings)):
             sentences.append(self("{count} accepted.", count=accepted))
         if closed := sum(map(is_closed, report.findings)):

@@ -5,7 +5,6 @@ from collections.abc import Iterator
 
 from blindspot.core.events import Emit, Event, FindingRaised, LookupMade, NodeChanged, RunStarted
 from blindspot.core.report import Report, by_id
-from blindspot.triage.review import Review
 
 # The pace of a playback. It says nothing of how long a model took.
 _CRITIC_SECONDS, _JUDGE_SECONDS = 8.0, 2.0
@@ -31,11 +30,10 @@ def events_of(report: Report) -> Iterator[tuple[float, Event]]:
         yield start + seconds, NodeChanged.ended(name, node)
 
 
-async def replay(review: Review, emit: Emit) -> Review:
+async def replay(report: Report, emit: Emit) -> None:
     now = 0.0
-    for second, event in sorted(events_of(review.report), key=lambda timed: timed[0]):
+    for second, event in sorted(events_of(report), key=lambda timed: timed[0]):
         await asyncio.sleep(second - now)
         emit(event)
         now = second
     await asyncio.sleep(1)
-    return review

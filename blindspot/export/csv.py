@@ -14,7 +14,7 @@ _COLUMNS = (
     "draft", "status", "rank", "id", "severity", "actionability", "title", "evidence",
     "suggested_action", "line", "quote", "sources", "category", "citations", "triage", "reason",
     "number", "resolution", "check", "references", "searches", "summary", "author", "decided_by",
-    "owner", "look_again", "warning_sign", "warnings",
+    "owner", "look_again", "warning_sign", "warnings", "kind",
 )  # fmt: skip
 
 
@@ -47,6 +47,7 @@ def _rows(report: Report) -> Iterator[dict[str, object]]:
             **({} if finding.judged else {"actionability": ""}),
             **({} if finding.rated else {"severity": "", "actionability": ""}),
             "rank": rank,
+            "kind": finding.kind,
             "line": finding.anchor.line if finding.anchor else "",
             "quote": finding.anchor.quote if finding.anchor else "",
             "sources": " ".join(finding.sources),

@@ -63,7 +63,7 @@ FORMATS = {
     "markdown": Format("Markdown", "md", "text/markdown", _markdown),
     "json": Format("JSON", "json", "application/json", _for_programs(_json)),
     "state": Format("State", "json", "application/json", _for_programs(_state)),
-    "html": Format("HTML", "html", "text/html", _for_people(to_html)),
+    "html": Format("HTML", "html", "text/html", to_html),
     "csv": Format("CSV", "csv", "text/csv", _for_people(to_csv)),
     "sarif": Format("SARIF", "sarif", "application/sarif+json", _for_people(to_sarif)),
 }

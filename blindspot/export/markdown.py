@@ -9,14 +9,12 @@ from blindspot.core.report import (
     Citation,
     Finding,
     Reference,
-    Report,
     SetAside,
+    beyond_contrast,
     is_accepted,
     is_closed,
     is_open,
-    models_of,
 )
-from blindspot.core.text import shorten
 from blindspot.core.words import STATUS_NOTES, Words
 from blindspot.draft.exclusions import REPORT_END, REPORT_START
 from blindspot.export.carried import (
@@ -29,7 +27,8 @@ from blindspot.export.carried import (
 )
 from blindspot.export.language import in_own_language
 from blindspot.export.paths import without_local_paths
-from blindspot.export.safe import cited, line_link, safe, web_link, whole_path
+from blindspot.export.provenance import provenance
+from blindspot.export.safe import cited, line_link, safe, web_link, whole_path, without_backticks
 from blindspot.triage.state import DocumentState
 
 # GitHub takes 65,536 characters for a whole description; the rest is left to its author.
@@ -97,8 +96,6 @@ def block(parts: list[Part], language: str) -> str:
     if not any(part.text for part in parts):
         return f"{REPORT_START}\n{state_comment(entries)}\n{REPORT_END}\n"
     notes = [t("This is advice from a model, not a gate. A person decides.")]
-    if any(f.triage.state == "open" and not f.reason for one in entries for f in one.findings):
-        notes.append(t("Tick a finding to dismiss it."))
     if any(part.shortened for part in parts):
         notes.append(t("Details were shortened to fit."))
     state = f"\n\n{state_comment(entries)}" if entries else ""
@@ -149,6 +146,8 @@ class Section:
                 total=len(report.findings),
             )
             parts.append(f"*{filtered}*")
+        elif waiting:  # A filtered report has no state, so its ticks would do nothing.
+            parts.append(what_a_tick_does(t))
         parts.append("\n".join(map(self._task, waiting)))
         if accepted:
             parts += [f"#### {t('Accepted risks')}", "\n".join(map(self._risk, accepted))]
@@ -169,13 +168,16 @@ class Section:
         return safe(self._shown.add(text or "", length))
 
     def _name(self, finding: Finding) -> str:
-        return f"{finding.number}. {self._cut(finding.title, self.size.title)}"
+        return f"{finding.number}. {self._title(finding)}"
+
+    def _title(self, finding: Finding) -> str:
+        return safe(without_backticks(self._shown.add(finding.title, self.size.title)))
 
     def warnings(self) -> Iterator[str]:
         report, t = self.report, self.t
         if report.status in STATUS_NOTES:
-            errors = {name: node.error for name, node in report.nodes.items() if node.error}
-            causes = (f"- {t.label(name)}: {self._cut(error)}" for name, error in errors.items())
+            errors = dict.fromkeys(node.error for node in report.nodes.values() if node.error)
+            causes = (f"- {t('Cause')}: {self._cut(error)}" for error in errors)
             yield "> ⚠️ " + "\n> ".join([f"**{t(STATUS_NOTES[report.status])}**", *causes])
         for warning in report.warnings:
             yield f"> ⚠️ {self._cut(warning)}"
@@ -185,30 +187,68 @@ class Section:
         labels = [
             f"{_DOTS[finding.severity]} {t.severity(finding)}" if finding.rated else "",
             f"**{self._name(finding)}**",
+            self._kind(finding),
+            "" if self.size.step else self._proof(finding),
             t.label("new") if finding.triage.change == "new" else "",
             safe(t.author(finding)),
             t("Reopened by an agent") if finding.triage.by == "agent" else "",
         ]
-        first = " · ".join(filter(None, labels))
-        second = self._next_step(finding) if self.size.step else ""
-        below = f"<br>{second}" if second else ""
-        return f"- [ ] {first}{below} {tick_comment(self.report, finding)}"
+        lines = [" · ".join(filter(None, labels))]
+        if self.size.step:
+            lines += [*self._contrast(finding), self._next_step(finding)]
+        return f"- [ ] {'<br>'.join(filter(None, lines))} {tick_comment(self.report, finding)}"
+
+    def _kind(self, finding: Finding) -> str:
+        name = self.t.kind(finding, self.report)
+        return f"🔎 {name}" if finding.kind == "shown" else name
+
+    def _proof(self, finding: Finding) -> str:
+        """The least that keeps a finding shown in the state, where its quotes do not fit."""
+        if finding.kind != "shown":
+            return ""
+        if finding.references:
+            first = finding.references[0]
+            self._shown.add(first.path)
+            return f"<sub>{safe(whole_path(self.report, first))}:{first.line}</sub>"
+        asked = self._cut(finding.searches[0], self.size.title)
+        return f"<sub>{self.t('No match in the repository for')}: {asked}</sub>"
+
+    def _contrast(self, finding: Finding) -> list[str]:
+        """The lines that set the draft's words beside the code's. A forecast has none."""
+        if finding.kind != "shown":
+            return []
+        draft, code = self.t.contrast(finding)
+        said, found = self._cut(draft.quote, self.size.step), self._cut(code.quote, self.size.step)
+        first = f"**{draft.lead}**" + (f": “{said}” <sub>{draft.place}</sub>" if said else "")
+        if finding.references:
+            place = self._place(finding)(finding.references[0])
+            second = f"**{code.lead}**: <code>{found}</code> <sub>{place}</sub>"
+        else:
+            second = f"**{self.t('The code says')}**: {code.lead}: {found}"
+        may_have_lost_its_quote = self.document.shortened and not said
+        return [second] if may_have_lost_its_quote else [first, second]
 
     def _next_step(self, finding: Finding) -> str:
-        places = [self.t("Line {line}", line=finding.anchor.line)] if finding.anchor else []
-        places += map(self._place(finding), finding.references[:1])
+        t = self.t
         # A small model gives no next step, and its title alone is only a topic.
         step = self._cut(finding.suggested_action or finding.evidence, self.size.step)
-        return f"{step} <sub>{' · '.join(places)}</sub>".lstrip() if places else step
+        if finding.suggested_action:
+            step = f"{t('Next step')}: {step}"
+        if finding.anchor and finding.kind == "forecast":
+            step += f" <sub>{t('Line {line}', line=finding.anchor.line)}</sub>"
+        return step.lstrip()
 
     def _risk(self, finding: Finding) -> str:
         t, length = self.t, self.size.step or self.size.title
         terms = dict(t.terms(finding))
         owner = self._cut(terms.pop(t("Owner"), t("None")), length)
-        first = f"**{self._name(finding)}** · {t.severity(finding)} · {t('Owner')}: {owner}"
+        proof = "" if self.size.detail else self._proof(finding)
+        labels = [t.severity(finding), self._kind(finding), proof, f"{t('Owner')}: {owner}"]
+        first = " · ".join([f"**{self._name(finding)}**", *filter(None, labels)])
         more = {t("Reason"): finding.triage.reason} | terms
         second = [f"{name}: {self._cut(text, length)}" for name, text in more.items() if text]
-        second += filter(None, [t.decider(finding) and f"{t.state(finding)} {t.decider(finding)}"])
+        if t.decider(finding):
+            second.append(t.outcome(finding))
         return f"- {first}<br>{' · '.join(second)}" if second else f"- {first}"
 
     def _closed(self, finding: Finding) -> str:
@@ -220,6 +260,8 @@ class Section:
         said = f": {why}" if why else ""
         by = f" <sub>{t.decider(finding)}</sub>" if t.decider(finding) else ""
         line = f"~~{self._name(finding)}~~ · {t.severity(finding)} · {t.state(finding)}{said}{by}"
+        if not self.size.detail and finding.kind == "shown":
+            line += f" {self._proof(finding)}"
         if triage.state == "dismissed":
             return f"- [x] {line} {tick_comment(self.report, finding)}"
         return f"- {line}"
@@ -239,23 +281,24 @@ class Section:
     def _details(self, finding: Finding) -> str:
         t, length = self.t, self.size.detail
         facts = [t.action(finding)] if finding.rated else []
-        facts.append(safe(t.origin(finding)))
-        if self.report.repository and finding.sources:
-            facts.append(t.label(finding.check))
+        facts += [t.kind(finding, self.report), t.premise(finding)]
         if (judged := finding.triage.judged_severity) not in (None, finding.severity):
             facts.append(t("Severity changed from {severity}", severity=t.label(judged or "")))
         if finding.triage.change == "still_open" and is_open(finding):
             facts.append(t.label("still_open"))
         head = f"**{self._name(finding)}**<br>{self._cut(finding.evidence, length)}"
-        shown = (f"- {line}" for line in self._shown_by(finding))
-        return "\n".join([f"{head} <sub>{' · '.join(facts)}</sub>", *shown])
+        if small_print := " · ".join(filter(None, facts)):
+            head += f" <sub>{small_print}</sub>"
+        return "\n".join([head, *(f"- {line}" for line in self._shown_by(finding))])
 
     def _shown_by(self, finding: Finding) -> Iterator[str]:
         t, length = self.t, self.size.detail
         triage, is_task = finding.triage, is_open(finding) and finding in self.report.findings
         if finding.suggested_action and not is_task:
             yield f"{t('Next step')}: {self._cut(finding.suggested_action, length)}"
-        if finding.anchor:
+        if not is_task:
+            yield from self._contrast(finding)
+        if finding.anchor and finding.kind == "forecast":
             yield self._quoted(finding.anchor)
         if triage.addressed_by and (not is_closed(finding) or triage.reason):
             yield f"{t.label('recorded')} · {self._quoted(triage.addressed_by)}"
@@ -263,12 +306,13 @@ class Section:
             said = terms.reason, terms.owner, str(terms.look_again or ""), terms.warning_sign
             if line := " · ".join(self._cut(text, length) for text in said if text):
                 yield f"{t('Accepted earlier')}: {line}"
-        for reference in finding.references:
+        references, searches = beyond_contrast(finding)
+        for reference in references:
             place = self._place(finding)(reference)
             yield f"{t('Repository')}: {place} “{self._cut(reference.quote, length)}”"
-        if finding.searches:
-            searches = "; ".join(self._cut(search, length) for search in finding.searches)
-            yield f"{t('No match in the repository for')}: {searches}"
+        if searches:
+            asked = "; ".join(self._cut(search, length) for search in searches)
+            yield f"{t('No match in the repository for')}: {asked}"
         for citation in finding.citations:
             yield f"{t('Source')}: {self._citation(citation)}"
 
@@ -290,7 +334,7 @@ class Section:
 
         def line(finding: SetAside) -> str:
             places = ", ".join(map(self._place(finding), finding.references[:2]))
-            return f"- “{self._cut(finding.title, self.size.title)}” {places}"
+            return f"- “{self._title(finding)}” {places}"
 
         answered = (f for f in self.report.set_aside if f.reason == "already_handled")
         lines = [line(f) for f in answered if not f.number and self.size.detail]
@@ -301,6 +345,8 @@ class Section:
         if all(finding.number for finding in report.set_aside):
             report = report.but(set_aside=[])  # A state holds only these, so their count is short.
         facts = list(provenance(report, t, self._shown.add))
+        if failed := [t.label(name) for name, node in report.nodes.items() if node.error]:
+            facts.append(f"{t.label('failed')}: {', '.join(failed)}")
         if self.path and self.site is None:
             facts.insert(0, f"{t('File')}: {self._shown.add(self.path)}")
         if read and read.files:
@@ -316,23 +362,12 @@ def heading(t: Words, title: str, path: str) -> str:
     return name and f"### {t('Draft')}: {name}"
 
 
+def what_a_tick_does(t: Words) -> str:
+    """The line above a list of boxes, which a reader would otherwise take for things to do."""
+    does = t("Tick a box to dismiss an item that does not apply.")
+    return f"{does} **{t('A tick does not mean “done”.')}**"
+
+
 def fold(name: str, parts: Iterable[str]) -> str:
     inside = "\n\n".join(filter(None, parts))
     return f"<details><summary>{name}</summary>\n\n{inside}\n\n</details>"
-
-
-def provenance(report: Report, t: Words, cut: Callable[[str, int], str] = shorten) -> Iterator[str]:
-    """How a report was made, as plain text. `cut` shortens each text to a length."""
-    yield f"{t('Models')}: {', '.join(cut(model, 120) for model in models_of(report))}"
-    yield f"{t('Perspectives')}: {', '.join(map(t.label, report.perspectives))}"
-    yield f"{t('Seed')}: {report.seed}"
-    if report.set_aside:
-        yield f"{t('Set aside')}: {len(report.set_aside)}"
-    if read := report.repository:
-        commit = f" ({t('commit {commit}', commit=read.commit[:12])})" if read.commit else ""
-        place = f"{cut(read.name, 200)}/{cut(read.folder, 1000)}".rstrip("/")
-        yield f"{t('Repository')}: {place}{commit}"
-    if report.queries:
-        yield f"{t('Web searches')}: {'; '.join(cut(query, 500) for query in report.queries)}"
-    notes = (note for node in report.nodes.values() for note in node.notes)
-    yield from dict.fromkeys(cut(t(note), 500) for note in notes)

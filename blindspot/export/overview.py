@@ -2,7 +2,7 @@
 
 from blindspot.core.report import SEVERITIES, Report, first_to_read, is_open
 from blindspot.core.words import Words
-from blindspot.export.safe import safe
+from blindspot.export.safe import safe, without_backticks
 
 
 def attention_table(reports: list[tuple[str, Report]], refused: list[tuple[str, str]]) -> str:
@@ -21,7 +21,7 @@ def attention_table(reports: list[tuple[str, Report]], refused: list[tuple[str, 
     for path, report in sorted(reports, key=lambda item: counts(item[1]), reverse=True):
         first = finding.title if (finding := first_to_read(report)) else t.tally(report)
         figures = blank if report.status == "skipped" else map(str, counts(report))
-        rows.append([safe(path), *figures, t.label(report.status), safe(first)])
+        rows.append([safe(path), *figures, t.label(report.status), safe(without_backticks(first))])
     rows += [[safe(path), *blank, t("Not reviewed"), safe(cause)] for path, cause in refused]
     table = "".join(f"| {' | '.join(row)} |\n" for row in rows)
     return f"## {t('Decisions that most need attention')}\n\n{table}"

@@ -20,6 +20,7 @@ _LIVE = re.compile(
 )
 _MARKUP = re.compile(r"[\\`*\[\]|~$]|(?<![^\W_])_|_(?![^\W_])|(?<=[{])[-+]")
 _ENTITIES = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;"})
+_CODE = re.compile(r"`([^`]{1,200})`")
 _TRACKER = re.compile(r"/(issues|pull|merge_requests|discussions|commit|work_items|epics)/", re.I)
 
 
@@ -43,9 +44,14 @@ def cited(citation: Citation) -> str:
     return f"{citation.title} ({place}){passage}"
 
 
+def folder_of(report: Report) -> str:
+    """Where in the repository its references' paths start."""
+    return report.repository.folder if report.repository else ""
+
+
 def whole_path(report: Report, reference: Reference) -> str:
     """From the top of the repository."""
-    return (report.repository.folder if report.repository else "") + reference.path
+    return folder_of(report) + reference.path
 
 
 def line_link(site: str, report: Report, finding: Finding, reference: Reference) -> str | None:
@@ -62,4 +68,9 @@ def line_link(site: str, report: Report, finding: Finding, reference: Reference)
 
 def with_code(text: str) -> Markup:
     """As HTML, in which only the names that a model set in backticks are marked up."""
-    return Markup(re.sub(r"`([^`]{1,200})`", r"<code>\1</code>", str(escape(text))))
+    return Markup(_CODE.sub(r"<code>\1</code>", str(escape(text))))
+
+
+def without_backticks(title: str) -> str:
+    """For a title in a place that cannot mark names up."""
+    return _CODE.sub(r"\1", title)

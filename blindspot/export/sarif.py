@@ -12,11 +12,12 @@ from blindspot.core.messages import translated
 from blindspot.core.report import Finding, Report, is_closed, is_open, is_serious, wording_of
 from blindspot.core.text import encodable
 from blindspot.core.words import STATUS_NOTES, Words
-from blindspot.export.safe import cited, whole_path
+from blindspot.export.safe import cited, folder_of, whole_path
 
 _SCHEMA = (
     "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"
 )
+_PROPERTIES = {"kind", "severity", "actionability", "sources", "citations", "check", "searches"}
 
 
 def to_sarif(reports: list[tuple[str, Report]]) -> str:
@@ -110,9 +111,9 @@ def _notes(report: Report) -> list[str]:
 
 def _result(path: str, report: Report, finding: Finding) -> dict[str, Any]:
     t = Words(report.language)
-    parts = [
-        wording_of(finding) if is_open(finding) else f"{t('Accepted risk')}: {wording_of(finding)}"
-    ]
+    labels = ["" if is_open(finding) else t("Accepted risk"), t.kind(finding, report)]
+    parts = [": ".join(filter(None, [*labels, wording_of(finding)]))]
+    parts += map(str, t.contrast(finding, folder_of(report)))
     if finding.suggested_action:
         parts.append(f"{t('Next step')}: {finding.suggested_action}")
     parts += [f"{name}: {value}" for name, value in t.terms(finding)]
@@ -127,9 +128,7 @@ def _result(path: str, report: Report, finding: Finding) -> dict[str, Any]:
             "blindspotFinding/v1": finding.id,
             "primaryLocationLineHash": f"{finding.id}:1",  # The only one that GitHub matches on.
         },
-        "properties": finding.model_dump(
-            include={"severity", "actionability", "sources", "citations", "check", "searches"}
-        ),
+        "properties": finding.model_dump(include=_PROPERTIES),
     }
     if finding.references:
         result["relatedLocations"] = [

@@ -8,7 +8,7 @@ from blindspot.core.report import Finding, Reference, is_open, models_of
 from blindspot.core.words import Words
 from blindspot.export.carried import CHECK, Shown, entry_of, tick_comment
 from blindspot.export.language import in_own_language
-from blindspot.export.markdown import Part, Size, fold
+from blindspot.export.markdown import Part, Size, fold, what_a_tick_does
 from blindspot.export.paths import without_local_paths
 from blindspot.export.safe import line_link, safe
 from blindspot.triage.state import DocumentState
@@ -38,7 +38,7 @@ class _CheckSection:
         parts += [f"> ⚠️ {self._cut(warning, 1000)}" for warning in report.warnings]
         if waiting := [one for one in report.findings if is_open(one)]:
             count = t("Breaches of standing decisions: {count}.", count=len(waiting))
-            parts += [f"**{count}**", "\n\n".join(map(self._task, waiting))]
+            parts += [f"**{count}**", what_a_tick_does(t), "\n\n".join(map(self._task, waiting))]
         if dismissed := [one for one in report.findings if not is_open(one)]:
             name = t("Dismissed ({count})", count=len(dismissed))
             parts.append(fold(name, ["\n\n".join(map(self._task, dismissed))]))

@@ -38,13 +38,20 @@ class Listed(Frozen):
     number: int = Field(description="As in the report. It never changes.")
     state: State
     severity: Severity | None = Field(description="Null if nobody has rated it.")
+    kind: Literal["shown", "forecast"] = Field(
+        description="Shown: the repository proves it, so set `anchor` beside the first reference "
+        "or empty search. Forecast: an objection that nothing has proved."
+    )
     title: str
     evidence: str
     suggested_action: str
     anchor: Anchor | None
     references: list[Reference]
+    searches: list[str] = Field(description="Searches of the repository that found nothing.")
     citations: list[Citation]
-    confirmed_by_repository: bool
+    confirmed_by_repository: bool = Field(
+        description="For a forecast, this means only that its premise is in the code."
+    )
     decided_by: Actor | None
     reason: str
     acceptance: Acceptance | None
@@ -132,6 +139,7 @@ def listed(finding: Finding) -> Listed:
         | {
             "state": _STATES[triage.state],
             "severity": finding.severity if finding.rated else None,
+            "kind": finding.kind,
             "confirmed_by_repository": finding.check == "confirmed",
             "decided_by": triage.by,
             "reason": triage.reason,

@@ -74,9 +74,10 @@ def _validate(value: object, reply: type[Reply]) -> Reply:
         return reply.model_validate(value)
     except ValidationError as error:
         first = error.errors()[0]
-        place = ".".join(map(str, first["loc"])) or Message("the object")
         problem = first.get("ctx", {}).get("error", first["msg"])  # A validator's own Message.
-        raise BadReply(Message("{subject}: {problem}", subject=place, problem=problem)) from None
+        if place := ".".join(map(str, first["loc"])):
+            problem = Message("{subject}: {problem}", subject=place, problem=problem)
+        raise BadReply(str(problem)) from None
 
 
 @functools.lru_cache(maxsize=128)

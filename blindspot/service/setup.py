@@ -4,10 +4,13 @@ import time
 from collections.abc import AsyncIterator
 from dataclasses import replace
 
+from blindspot.core import option_names
 from blindspot.core.events import Emit
+from blindspot.core.messages import Message
 from blindspot.core.report import NODES, NodeName
 from blindspot.core.settings import Settings
 from blindspot.models.choice import models_for
+from blindspot.models.endpoint.model import EndpointModel
 from blindspot.models.protocol import Diagnosis, Profile
 from blindspot.pipeline.plan import check_archives as check_archives
 from blindspot.pipeline.plan import check_settings, make_plan
@@ -24,6 +27,24 @@ def destinations(settings: Settings) -> dict[Profile, list[NodeName]]:
     for node, model in check_settings(settings).items():
         found.setdefault(model.profile, []).append(node)
     return found
+
+
+def missing_keys(settings: Settings) -> list[Message]:
+    """A warning for each provider that is chosen, needs a key and has none."""
+    models = models_for(settings, NODES, need_name=False).values()
+    endpoints = (model.endpoint for model in models if isinstance(model, EndpointModel))
+    lacking = {one.host: one.provider.key_env for one in endpoints if not one.key}
+    return [
+        Message(
+            "{host} needs a key, and none is held, so a review would fail. A typed key is "
+            "forgotten when the dashboard stops: fill in {option}, or set {variable}.",
+            host=host,
+            option=option_names.KEY,
+            variable=variable,
+        )
+        for host, variable in lacking.items()
+        if variable
+    ]
 
 
 def another_try(job: Job, settings: Settings) -> Job:

@@ -4,6 +4,7 @@ import shlex
 
 from blindspot.core.errors import BlindspotError
 from blindspot.core.messages import Message
+from blindspot.core.report import Report
 from blindspot.core.text import encodable
 from blindspot.draft.reader import read_draft
 from blindspot.service.documents import find_document, place_of
@@ -13,7 +14,7 @@ from blindspot.store.erasing import damaged_files as damaged_files
 from blindspot.store.history import Found as Found
 from blindspot.store.history import HistoryError as HistoryError
 from blindspot.store.history import Summary as Summary
-from blindspot.triage.records import LogEntry
+from blindspot.triage.records import LogEntry, RunRecord
 from blindspot.triage.review import Review
 from blindspot.triage.state import placed_in
 
@@ -94,6 +95,14 @@ def revisions(key: str) -> list[Summary]:
 def log(key: str) -> list[LogEntry]:
     with open_history() as history:
         return history.log(key)
+
+
+def last_run(review: Review) -> Report | None:
+    """What the revision's last run alone reported. An imported list or an example has no run."""
+    with open_history() as history:
+        records = history.records(review.key, review.revision)
+    runs = [record for record in records if isinstance(record, RunRecord)]
+    return runs[-1].report if runs and not runs[-1].takes_over else None
 
 
 def pinned() -> list[Review]:

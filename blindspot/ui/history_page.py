@@ -5,6 +5,7 @@ import difflib
 import streamlit as st
 
 from blindspot.core.report import Finding
+from blindspot.export.safe import without_backticks
 from blindspot.service import stored
 from blindspot.service.stored import Found, Summary
 from blindspot.ui import workbench, workers
@@ -153,7 +154,7 @@ def _compare(key: str) -> None:
     old, new = ({f.id: f for f in review.report.findings} for review in (before, after))
     rows = [
         {
-            t("Finding"): finding.title,
+            t("Finding"): without_backticks(finding.title),
             t("Earlier revision"): _state(old.get(finding.id)),
             t("Later revision"): _state(new.get(finding.id)),
         }

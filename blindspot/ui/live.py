@@ -41,12 +41,11 @@ _BADGES: dict[NodeState, tuple[Literal["gray", "blue", "orange", "green", "red"]
 
 def show(worker: Worker) -> None:
     job = worker.job
-    say(
-        (job.plan.draft.title if isinstance(job, Job) else job.report.title) or t("No title"),
-        "title",
-    )
+    say(worker.title or t("No title"), "title")
     if not isinstance(job, Job):
         st.caption(t("This is a playback, at a pace of its own. No model is running."))
+        if (number := job.revision or job.recorded_revision) > 1:
+            st.caption(t("It plays revision {number} alone.", number=number))
     if not worker.done:
         st.button(t("Cancel"), icon=":material/stop_circle:", on_click=worker.cancel.set)
         _watch(worker)
@@ -105,13 +104,18 @@ def _watch(worker: Worker) -> None:
             warn(message)
     graph(progress, isinstance(worker.job, Job))
     raised = [(name, f) for name, node in progress.nodes.items() for f in list(node.findings)]
+    raised.sort(key=lambda pair: pair[1].kind != "shown")
     if raised:
         st.subheader(t("Raised so far, not yet judged"), anchor=False)
         with st.grid(3, min_column_width=300):
             for name, finding in raised:
                 with st.container(border=True, height="stretch", gap="xsmall"):
-                    say(f"{label(name)} · {label('unjudged')}", "small")
+                    has_kinds = "fact_checker" in progress.nodes
+                    facts = [label(finding.kind)] if has_kinds else []
+                    say(" · ".join([*facts, label(name), label("unjudged")]), "small")
                     say(finding.title, "strong")
+                    for side in words().contrast(finding):
+                        say(str(side), "quote")
                     say(finding.evidence)
 
 

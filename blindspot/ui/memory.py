@@ -84,8 +84,9 @@ def forget(ids: Collection[str]) -> None:
 
     Such a thing is kept under a key that ends in `-ID`.
     """
+    endings = tuple(f"-{one}" for one in ids)
     for memory in list(_tabs.values()):
-        for name in [name for name in list(memory) if name.rpartition("-")[2] in ids]:
+        for name in [name for name in list(memory) if name.endswith(endings)]:
             held = memory.pop(name)
             if name.startswith("sent-"):
                 unchanged = [key for key in held if _hash(memory.get(key)) == held[key]]

@@ -15,7 +15,7 @@ from blindspot.export.safe import safe
 from blindspot.models.command.presets import PRESETS
 from blindspot.models.embedded.catalogue import MODELS
 from blindspot.models.endpoint.address import EMBEDDED, PROVIDERS, provider_at
-from blindspot.service.setup import diagnoses
+from blindspot.service.setup import diagnoses, missing_keys
 from blindspot.ui import memory, saved
 from blindspot.ui.saved import Fields
 from blindspot.ui.text import errors_shown, fail, label, message_of, say, t, warn
@@ -31,10 +31,19 @@ def show(stored: Settings) -> None:
     for name in filter(os.environ.get, _VARIABLES):
         warn(t("{name} is set in the environment, and beats this page.", name=name))
     left, right = st.columns([3, 2], gap="large")
+    # The buttons stand above what they answer, so that no answer is off the screen.
+    with right.container(key="model-actions"):
+        buttons, outcome, results = st.container(horizontal=True), st.container(), st.container()
+    with outcome:
+        saved.show_outcome("models")
     # First, so that the models that it lists can be chosen at once.
-    if st.session_state.pop("testing", False):
-        with right, errors_shown(), st.spinner(t("Asking each model")):
-            asyncio.run(_test())
+    with results, errors_shown():
+        if st.session_state.pop("testing", False):
+            with st.spinner(t("Asking each model")):
+                asyncio.run(_test())
+        else:
+            for missing in missing_keys(memory.current_settings()):
+                warn(missing)
     parts, fields = _parts(stored), Fields("models")
 
     def changes(now: Settings) -> dict[str, Any]:
@@ -59,12 +68,11 @@ def show(stored: Settings) -> None:
         for node in NODES:
             with st.expander(label(node)):
                 _choose(node, parts[node], fields)
-        with st.container(horizontal=True):
-            saving = saved.on_click("models", lambda: save(False))
-            st.button(t("Save"), "save-models", type="primary", on_click=saving)
-            testing = saved.on_click("models", lambda: save(True))
-            st.button(t("Save and test the connection"), "test-models", on_click=testing)
-        saved.show_outcome("models")
+    with buttons:
+        saving = saved.on_click("models", lambda: save(False))
+        st.button(t("Save"), "save-models", type="primary", on_click=saving)
+        testing = saved.on_click("models", lambda: save(True))
+        st.button(t("Save and test the connection"), "test-models", on_click=testing)
 
 
 def _parts(stored: Settings) -> dict[str, NodeSettings]:

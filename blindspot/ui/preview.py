@@ -10,6 +10,7 @@ from blindspot.draft.reader import read_draft
 from blindspot.service import recipients, reviews
 from blindspot.service.recipients import Recipients
 from blindspot.service.reviews import Job
+from blindspot.service.setup import missing_keys
 from blindspot.ui import first_start, notice
 from blindspot.ui.text import say, say_expected, t, warn, words
 
@@ -21,6 +22,8 @@ def separate_key(text: str) -> str:
 
 def show(text: str, settings: Settings, path: str, name: str) -> Recipients:
     """Draws the preview, and returns the recipients that it names."""
+    for missing in missing_keys(settings):
+        warn(missing)
     job = None
     if text.strip():
         with st.container(border=True, gap="xxsmall"):

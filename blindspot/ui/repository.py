@@ -7,6 +7,7 @@ import streamlit as st
 
 from blindspot.core.errors import BlindspotError
 from blindspot.core.messages import Message
+from blindspot.core.paths import work_tree
 from blindspot.core.settings import load_settings
 from blindspot.service.repositories import drafts_of
 from blindspot.ui import memory
@@ -52,18 +53,29 @@ def draft_path() -> str:
     return ""
 
 
+def awaits_folder() -> bool:
+    """Whether the check is ticked, and no folder has been typed yet."""
+    return _is_ticked() and not folder_name()
+
+
 def setting() -> str | bool:
     """Returns the setting `repo`, as the page has it."""
-    if not memory.value(f"check-{memory.value('way') == 'repository'}"):
+    if not _is_ticked():
         return False
     if folder_name():
         return folder_name()
     raise BlindspotError(Message("Name the repository's folder, or untick the check against it."))
 
 
+def _is_ticked() -> bool:
+    return bool(memory.value(f"check-{memory.value('way') == 'repository'}"))
+
+
 def _folder_field() -> str:
+    """Draws the field. It starts with the repository in which the dashboard was started."""
+    kept = memory.kept("folder", str(work_tree(Path.cwd()) or ""))
     hint = t("A folder on this machine, such as ~/code/shop")
-    st.text_input(t("Repository folder"), placeholder=hint, live="0.8s", **memory.kept("folder"))
+    st.text_input(t("Repository folder"), placeholder=hint, live="0.8s", **kept)
     return folder_name()
 
 

@@ -7,7 +7,9 @@ from pathlib import Path
 
 import streamlit as st
 
+from blindspot.core.report import is_accepted
 from blindspot.export import risks as export
+from blindspot.service import stored
 from blindspot.service.risks import all_risks
 from blindspot.triage.records import now
 from blindspot.ui import memory
@@ -56,9 +58,17 @@ def _listing(risks: list[export.Risk]) -> None:
                 facts = [label(risk.severity or ""), owner, risk.decision, Path(risk.path).name]
                 say(" · ".join(filter(None, facts)), "small")
             if risk.review and st.button(t("Open report"), f"open-{at}"):
-                st.switch_page("app.py", query_params={"review": risk.review})
+                st.switch_page("app.py", query_params=_address_of(risk))
     if len(risks) > _PAGE:
         st.caption(t("Showing {shown} of {total}.", shown=_PAGE, total=len(risks)))
+
+
+def _address_of(risk: export.Risk) -> dict[str, str]:
+    """Returns the address of the risk's review, with its finding chosen if it has one."""
+    review = stored.get(risk.review or "")
+    own = (f for f in (review.report.findings if review else []) if f.title == risk.title)
+    finding = max(own, key=is_accepted, default=None)
+    return {"review": risk.review or ""} | ({"finding": finding.id} if finding else {})
 
 
 def _untended(risks: list[export.Risk]) -> None:

@@ -14,6 +14,7 @@ from blindspot.core.text import printable
 from blindspot.service.settings_file import merged_notes, own_prompt, replace_prompt
 from blindspot.service.setup import cache_size, check_archives, prompt_names, shipped_prompt
 from blindspot.ui import model_settings, saved
+from blindspot.ui.prompt_titles import prompt_titles
 from blindspot.ui.saved import Fields
 from blindspot.ui.text import errors_shown, label, say, t, warn, words
 
@@ -108,7 +109,10 @@ def _review_options(stored: Settings) -> None:
 
 
 def _prompts() -> None:
-    name = st.selectbox(t("Prompt"), prompt_names(), width=360, key="prompt")
+    titles = prompt_titles(prompt_names(), words())
+    name = st.selectbox(
+        t("Prompt"), list(titles), format_func=titles.__getitem__, width=560, key="prompt"
+    )
     own = own_prompt(name)
     in_use = bool(own and own.strip() and own == printable(own))
     current = own if own and in_use else shipped_prompt(name)
@@ -141,7 +145,7 @@ def _prompts() -> None:
 
     st.caption(t("Your own wording is in use.") if in_use else t("The shipped wording is in use."))
     st.text_area(t("Wording"), height=380, key=wording)
-    st.caption(t("The draft and the reply format are added for you. Compact is for small models."))
+    st.caption(t("The draft and the reply format are added for you."))
     with st.container(horizontal=True):
         writing, resetting = saved.on_click("prompt", write), saved.on_click("prompt", reset)
         st.button(t("Save"), "save-prompt", type="primary", on_click=writing)

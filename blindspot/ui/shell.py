@@ -10,9 +10,12 @@ from streamlit.errors import StreamlitPageNotFoundError
 from blindspot.core.errors import BlindspotError
 from blindspot.core.messages import Message
 from blindspot.core.settings import load_settings
+from blindspot.core.text import shorten
+from blindspot.export.safe import safe
 from blindspot.service import stored
 from blindspot.ui import backup, memory, workers
 from blindspot.ui.text import say, t, warn, words
+from blindspot.ui.workers import Worker
 
 _PAGES = {
     Message("Review"): ("app.py", ":material/edit_document:"),
@@ -48,7 +51,6 @@ def open_page(name: str) -> None:
         with suppress(StreamlitPageNotFoundError):  # When one page is run as the whole app.
             for title, (path, icon) in _PAGES.items():
                 st.page_link(path, label=t(title), icon=icon)
-            _link_to_runs()
         st.space("stretch")
         st.segmented_control(
             "Language",
@@ -58,19 +60,31 @@ def open_page(name: str) -> None:
             label_visibility="collapsed",
             **language,
         )
+    with st.container(key="runs"), suppress(StreamlitPageNotFoundError):
+        _show_runs()
     for damaged in stored.damaged_files():
         warn(t("A damaged history was set aside, unchanged, as {path}.", path=damaged))
 
 
-def _link_to_runs() -> None:
-    """Links to each run that this tab started, until the tab has seen how it ended."""
-    for worker in filter(None, map(workers.get, memory.tab().get("workers", []))):
-        if st.query_params.get("review") != worker.id:
-            running = not worker.done
+def _show_runs() -> None:
+    """Links to each review under way, and to its result until this tab has seen how it ended."""
+    known = memory.tab().setdefault("workers", [])
+    known += [worker.id for worker in workers.under_way() if worker.id not in known]
+    runs = filter(None, map(workers.get, known))
+    others = [worker for worker in runs if worker.id != st.query_params.get("review")]
+    if others:
+        is_running = not all(worker.done for worker in others)
+        st.fragment(_link_to_runs, run_every=2 if is_running else None)(others)
+
+
+def _link_to_runs(runs: list[Worker]) -> None:
+    with st.container(horizontal=True, gap="xsmall"):
+        for worker in runs:
+            state = t("Review ended") if worker.done else t("Review in progress")
             st.page_link(
                 "app.py",
-                label=t("Review in progress") if running else t("Review ended"),
-                icon=":material/progress_activity:" if running else ":material/task_alt:",
+                label=f"{state}: {safe(shorten(worker.title or t('No title'), 40))}",
+                icon=":material/task_alt:" if worker.done else ":material/progress_activity:",
                 query_params={"review": worker.id},
             )
 

@@ -14,7 +14,7 @@ from blindspot.draft.reader import compose
 from blindspot.service import recipients, reviews
 from blindspot.service.recipients import Recipients
 from blindspot.service.reviews import Job
-from blindspot.ui import backup, examples, importing, memory, notice, preview, repository
+from blindspot.ui import backup, cards, importing, memory, notice, preview, repository
 from blindspot.ui.text import errors_shown, say, t, words
 
 _WAYS = {
@@ -28,7 +28,17 @@ _WAYS = {
 
 def show() -> None:
     say(t("What did this decision miss?"), "title")
-    examples.show()
+    if own := cards.own_reviews():
+        cards.show_own(own)
+    else:
+        cards.show_examples()
+    _form()
+    if own:
+        say(t("Examples"), "strong")
+        cards.show_examples()
+
+
+def _form() -> None:
     left, right = st.columns([11, 9], gap="medium")
     with left:
         if _choose_way() == "pull":
@@ -41,7 +51,10 @@ def show() -> None:
                 repository.checkbox(_value("way") == "repository")
     shown = None
     with right, errors_shown():
-        shown = preview.show(_text(), _settings(), _path(), _name())
+        if repository.awaits_folder():
+            st.info(t("Name the repository's folder to see where the draft and the code will go."))
+        else:
+            shown = preview.show(_text(), _settings(), _path(), _name())
     if _value("way") == "pull":
         return
     with button:

@@ -10,7 +10,7 @@ import streamlit as st
 from blindspot.core.errors import BlindspotError
 from blindspot.core.messages import Message, system_cause, translated
 from blindspot.core.words import Words
-from blindspot.export.safe import safe
+from blindspot.export.safe import safe, with_code
 from blindspot.ui.advice import IN_DASHBOARD
 
 
@@ -27,10 +27,13 @@ def label(key: str) -> str:
 
 
 def say(text: str, style: str = "", lead: str = "") -> None:
-    """Shows plain text. `style` names a class in style.css, and `lead` comes first in bold."""
+    """Shows text, with names in backticks as code. `style` names a class in style.css.
+
+    `lead` comes first, in bold.
+    """
     tag = "h1" if style == "title" else "div"
     bold = f"<b>{escape(lead)}:</b> " if lead else ""
-    st.html(f'<{tag} class="bs-text bs-{style}">{bold}{escape(text)}</{tag}>')
+    st.html(f'<{tag} class="bs-text bs-{style}">{bold}{with_code(text)}</{tag}>')
 
 
 def say_lines(lines: list[str]) -> None:

@@ -15,13 +15,12 @@ from blindspot.core.errors import BlindspotError
 from blindspot.core.events import Emit
 from blindspot.core.messages import Message
 from blindspot.core.progress import Progress
-from blindspot.examples.replay import replay
 from blindspot.service import reviews, stored
 from blindspot.service.log_rows import Place
 from blindspot.service.reviews import Job
 from blindspot.triage.records import now
 from blindspot.triage.review import Review, new_id
-from blindspot.ui import memory
+from blindspot.ui import memory, playback
 
 _MAX_FINISHED = 100
 _SECONDS_TO_STOP = 10
@@ -58,6 +57,10 @@ class Worker(BackgroundTask):
         review: Review | None = self.result
         return review
 
+    @property
+    def title(self) -> str | None:
+        return self.job.plan.draft.title if isinstance(self.job, Job) else self.job.report.title
+
 
 @dataclass
 class LogTask(BackgroundTask):
@@ -90,6 +93,11 @@ _busy: dict[threading.Thread, tuple[str, threading.Event]] = {}
 
 def get(worker_id: str) -> Worker | None:
     return _workers.get(worker_id)
+
+
+def under_way() -> list[Worker]:
+    """Returns the reviews that are running, whichever tab started them."""
+    return [one for one in list(_workers.values()) if isinstance(one.job, Job) and not one.done]
 
 
 def start(job: Job | Review, came_from: str, tab: dict[str, Any]) -> Worker:
@@ -130,7 +138,7 @@ def _start_new(job: Job | Review) -> Worker:
     if isinstance(job, Job):
         worker, work = Worker(job, id=job.id), partial(reviews.review, job)
     else:
-        worker, work = Worker(job), partial(replay, job)
+        worker, work = Worker(job), partial(playback.play, job)
     _workers[worker.id] = worker
     _start_thread(worker, work, _key_of(job))
     return worker

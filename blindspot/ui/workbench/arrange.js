@@ -2,13 +2,14 @@
 
 // Brings the page in line with the state. It needs no server.
 function arrange(workbench) {
-  const { view, search, facet, cell, chosen, form, mode } = workbench.state;
+  const { view, search, facet, cell, chosen, spared, form, mode } = workbench.state;
   const words = search.normalize("NFKC").toLowerCase().split(/\s+/).filter(Boolean);
   const facets = [facet, ...cell.split(" ")].filter(Boolean);
   let total = 0;
   for (const row of workbench.all(".list [data-in]")) {
     const { in: where, finding, words: text = "", facets: own = "" } = row.dataset;
-    const inView = view === "all" ? where !== "aside" : where === view;
+    const isSpared = where === "accepted" && finding === spared && finding === chosen;
+    const inView = view === "all" ? where !== "aside" : where === view || isSpared;
     const fits = words.every((word) => text.includes(word)) && facets.every((one) => own.split(" ").includes(one));
     row.hidden = !inView || Boolean(finding && !fits);
     if (!finding) continue;

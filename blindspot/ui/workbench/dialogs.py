@@ -6,10 +6,10 @@ import streamlit as st
 
 from blindspot.core.progress import Progress
 from blindspot.examples.replay import events_of
-from blindspot.export.markdown import provenance
+from blindspot.export.provenance import perspectives_and_seed, provenance
 from blindspot.service import revising, stored
 from blindspot.triage.review import Review
-from blindspot.ui import importing, live, share
+from blindspot.ui import importing, live, playback, share
 from blindspot.ui.text import errors_shown, say, t, words
 from blindspot.ui.workbench.tab_state import Edit
 
@@ -31,7 +31,7 @@ def show_wanted(review: Review, edit: Edit) -> None:
 
 def _how_it_ran(review: Review) -> None:
     report, progress = review.report, Progress()
-    for _, event in events_of(report):
+    for _, event in events_of(playback.last_run(review)):
         progress.apply(event)
     live.graph(progress, timed=not review.recording)
     if (usage := report.usage) and not review.recording:
@@ -41,7 +41,7 @@ def _how_it_ran(review: Review) -> None:
             say(f"{usage.cached:,}", "small", t("Of those, from the provider's cache"))
         if usage.uncounted:
             say(str(usage.uncounted), "small", t("Calls that gave no count"))
-    for line in provenance(report, words()):
+    for line in (perspectives_and_seed(report, words()), *provenance(report, words())):
         say(line, "small")
     if report.repository:
         sent = t("Text was sent from {count} files", count=len(report.repository.files))

@@ -105,6 +105,7 @@ def data_for(review: Review, state: TabState) -> dict[str, Any]:
         "marks": {kind: notice.mark for kind, notice in notices.items()},
         "logged": len(log),
         "review": review.id,
+        "finding": st.query_params.get("finding", ""),
         "edit": state.edit._asdict(),
         "editIsStored": state.text == review.draft or in_file,
         "superseded": superseded,

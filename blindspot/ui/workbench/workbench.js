@@ -16,7 +16,8 @@ export default function ({ parentElement, data, setTriggerValue }) {
   return unmount;
 }
 
-const FILTERS = { view: "all", search: "", facet: "", cell: "" };
+// `spared` is a finding that stays in a view which it has left, until another is chosen.
+const FILTERS = { view: "all", search: "", facet: "", cell: "", spared: "" };
 
 class Workbench {
   drawn = {};
@@ -59,6 +60,7 @@ class Workbench {
     if (this.state.review !== review) {
       Object.assign(this.state, FILTERS, { review }, this.state.form ? {} : { chosen: "" });
     }
+    if (this.data.finding) Object.assign(this.state, FILTERS, { chosen: this.data.finding });
   }
 
   listen() {
@@ -149,6 +151,7 @@ class Workbench {
     }
     if (outcome.form) this.state.form = outcome.form;
     if (outcome.go) this.leave = () => this.go(outcome.go);
+    if (action.do === "accept") this.state.spared = action.id; // Its terms are still to be filled in.
     if (action.do === "restore") Object.assign(this.state, FILTERS, { chosen: action.id });
     this.follow ||= !action.quiet && ["accept", "terms", "apply", "restore", "undo"].includes(action.do);
   }
@@ -159,6 +162,7 @@ class Workbench {
   go(review) {
     const url = new URL(location);
     url.searchParams.set("review", review);
+    url.searchParams.delete("finding");
     url.searchParams.set("from", this.data.review);
     this.root.inert = review !== this.data.review;
     history.pushState({}, "", url);
@@ -223,7 +227,7 @@ class Workbench {
 
   choose(id) {
     if (this.finding(id)?.hidden) this.set(FILTERS);
-    this.set({ chosen: id });
+    this.set({ chosen: id, spared: "" });
     if (id) reveal(this);
   }
 
@@ -294,8 +298,8 @@ class Workbench {
     if (name === "apply" && this.outbox.actions.some((one) => one.do === name && one.id === id)) return;
     if (name) this.act(name, id, value);
     else if (local) this[local](target);
-    else if (view) this.set({ view, cell: "" });
-    else if (cell) this.set(cell === this.state.cell ? { cell: "", view: "all" } : { cell, view: "open" });
+    else if (view) this.set({ view, cell: "", spared: "" });
+    else if (cell) this.set(cell === this.state.cell ? { cell: "", view: "all" } : { cell, view: "open", spared: "" });
     else if (mode) this.switchTo(mode);
     else if (form !== undefined) this.open(form);
     else if (target.matches(".row")) this.choose(id === this.state.chosen ? "" : id);
