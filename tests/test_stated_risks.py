@@ -27,6 +27,7 @@ START = "# Use a queue\n\n## Decision\n\nWe will use a queue.\n\n"
         ("## 影響\n\n### ネガティブな影響 / リスク\n\n- 消失する\n", ["消失する"]),
         ("## リスクと対策\n\n- 消失する\n- 遅延する\n", ["消失する", "遅延する"]),
         ("## 懸念事項\n\n特になし。\n", []),
+        ("## Risks\n\nConsidered:\n\n#### Loss:\n\nOn a crash.\n", ["Loss: On a crash."]),
         ("## Risks\n\nN/A\n", []),
         ("## Risks\n\nNo known risks.\n", []),
         ("## Risk Mitigations\n\nWe retry.\n", []),

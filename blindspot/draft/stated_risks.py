@@ -44,7 +44,7 @@ def stated_risks(draft: Draft) -> list[StatedRisk]:
     """Each item, table row or paragraph under a heading that names risks, but no accepted risk."""
     found, lines = [], draft.text.split("\n")
     for passage in _risk_passages(draft):
-        text = as_shown(passage.text)
+        text = as_shown(passage.text).replace("`", "")
         says = folded(text)
         if not (LEAD.search(text) or _SAYS_NOTHING.fullmatch(says) or _NAMES_REMEDIES.match(says)):
             terms = _entry([passage], draft.markup, lines).terms
@@ -57,22 +57,26 @@ def _names_risks(name: str) -> bool:
     return bool(_NAMES_RISKS.search(name)) and not _NAMES_REMEDIES.match(name)
 
 
+def _is_about_risks(section: Section) -> bool:
+    return section.role != "title" and _names_risks(section.heading)
+
+
 def _risk_passages(draft: Draft) -> Iterator[Passage]:
     """One passage for each risk. The risks of an option that was only weighed are left out."""
     above: list[Section] = []
     for section in draft.sections:
-        above = [one for one in above if one.level < section.level]
+        parents = [one for one in above if one.level < section.level]
+        above = [*parents, section]
         if section.role == "options":
             continue
         passages = _whole(section.passages)
-        if section.role != "title" and _names_risks(section.heading):
-            above.append(section)
+        if _is_about_risks(section):
             yield from _under_labels(passages, True)
-        elif not above:
+        elif not any(map(_is_about_risks, parents)):
             yield from _under_labels(passages, False)
-        elif section.level == above[-1].level + 1:  # Each risk has a heading of its own.
+        elif _is_about_risks(parents[-1]):  # Each risk has a heading of its own.
             text = " ".join(passage.text for passage in passages)
-            title = f"{section.heading}: {text}" if text else section.heading
+            title = f"{section.heading.rstrip(':：')}: {text}" if text else section.heading
             yield Passage(0, section.line, one_line(title), "text")
 
 
