@@ -323,7 +323,7 @@ def test_findings_that_the_judge_never_saw_say_so_until_it_has(endpoint):
     endpoint.script["judge"] = [error(401, "No")]
     raw = run()
     decisions.rate(raw, raw.report.findings[0].id, "low")
-    assert "Keep watch" not in to_markdown(raw) and "Not judged ·" in to_markdown(raw)
+    assert "Keep watch" not in to_markdown(raw) and "<sub>Not judged</sub>" in to_markdown(raw)
     assert {finding.actionability for finding in raw.report.findings} == {"monitor"}
     assert all(finding.judged for finding in run().report.findings)
 

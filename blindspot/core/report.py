@@ -373,5 +373,10 @@ def with_prose_changed(report: Report, change: Callable[[str], str]) -> Report:
     )
 
 
+def is_from_cache(report: Report) -> bool:
+    """Whether its run called no model."""
+    return {node.state for node in report.nodes.values()} - {"skipped"} == {"cached"}
+
+
 def models_of(report: Report) -> list[str]:
     return list(dict.fromkeys(node.model for node in report.nodes.values()))

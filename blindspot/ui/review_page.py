@@ -2,6 +2,7 @@
 
 import streamlit as st
 
+from blindspot.core.report import is_from_cache
 from blindspot.examples.library import recorded_examples
 from blindspot.service import stored
 from blindspot.service.stored import HistoryError
@@ -24,6 +25,8 @@ def _route(review_id: str) -> None:
     elif review := review_id and _find(review_id, worker.review if worker else None):
         if review.id != review_id:  # The run repeated a stored review, or replayed one.
             st.query_params["review"] = review.id
+            if worker and worker.review:  # A mere repeat is not stored, so only this tab knows.
+                memory.tab()[f"cached-{review.id}"] = is_from_cache(worker.review.report)
         if "from" in st.query_params:
             del st.query_params["from"]
         workbench.show(review)

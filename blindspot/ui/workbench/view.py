@@ -23,6 +23,7 @@ from blindspot.triage.draft_risks import risks_by_finding
 from blindspot.triage.records import LogEntry
 from blindspot.triage.review import Review, new_id
 from blindspot.triage.state import placed_in
+from blindspot.ui import memory
 from blindspot.ui.share import file_stem
 from blindspot.ui.text import local_date, message_of, words
 from blindspot.ui.workbench import browser_storage, delivery
@@ -84,6 +85,7 @@ def data_for(review: Review, state: TabState) -> dict[str, Any]:
         editable=not superseded and bool(review.revision or review.recording),
         trend=trend[-8:],
         series=series,
+        from_cache=reports.is_from_cache(report) or memory.tab().get(f"cached-{review.id}"),
         last=by_id(report)[review.undoable[-1].finding] if can_undo else None,
         recipients={kind: notice.text for kind, notice in notices.items()},
         waiting=waiting,
