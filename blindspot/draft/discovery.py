@@ -10,7 +10,7 @@ from pathlib import Path, PurePath
 from blindspot.core.messages import Message
 from blindspot.draft.files import HTML_SUFFIXES, SUFFIXES
 
-_LOG = r"adrs?|rfcs?|keps|peps|jeps?|decisions?|decision[-_](records|log)|proposals|design[-_]docs"
+_LOG = r"adrs?|rfcs?|keps|peps|jeps?|decisions?|decision[-_](records?|log)|proposals|design[-_]docs"
 _USUAL_FOLDER = re.compile(rf"(^|[/_-])({_LOG})/|^text/\d", re.I)
 _HOLDS_MANY = re.compile(rf"(.*[-_])?({_LOG})|docs?|architecture|text|", re.I)
 _TEMPLATE = re.compile(

@@ -94,7 +94,7 @@ def read_entries(draft: Draft) -> list[RiskEntry]:
             elif groups[-1]:
                 groups.append([])
         for parts in filter(None, groups):
-            if (entry := _entry(parts, draft.markup, lines)).title:
+            if (entry := entry_from(parts, draft.markup, lines)).title:
                 entries.setdefault(name_of(entry.title), entry)
     return list(entries.values())
 
@@ -107,7 +107,7 @@ def _continues(last: Passage, more: Passage, lines: list[str]) -> bool:
     return more.line <= last_line(last) + wrapped and more.kind in ("text", "subitem")
 
 
-def _entry(parts: list[Passage], markup: Markup, lines: list[str]) -> RiskEntry:
+def entry_from(parts: list[Passage], markup: Markup, lines: list[str]) -> RiskEntry:
     text = parts[0].text
     for last, part in pairwise(parts):
         joint = last.text[-20:] + part.text[:1]  # Japanese has no space between sentences.

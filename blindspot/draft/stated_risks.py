@@ -9,7 +9,7 @@ from blindspot.core.text import folded, one_line, shorten
 from blindspot.draft.headings import as_shown
 from blindspot.draft.model import Draft, Passage, Section
 from blindspot.draft.placing import last_line
-from blindspot.draft.risk_entries import LEAD, _entry
+from blindspot.draft.risk_entries import LEAD, entry_from
 
 MENTION = re.compile(r"risk|リスク|懸念", re.I)
 _NAMES_RISKS = re.compile(
@@ -47,7 +47,7 @@ def stated_risks(draft: Draft) -> list[StatedRisk]:
         text = as_shown(passage.text).replace("`", "")
         says = folded(text)
         if not (LEAD.search(text) or _SAYS_NOTHING.fullmatch(says) or _NAMES_REMEDIES.match(says)):
-            terms = _entry([passage], draft.markup, lines).terms
+            terms = entry_from([passage], draft.markup, lines).terms
             found.append(StatedRisk(shorten(text, _MOST_CHARS), passage.line, terms))
     return found
 

@@ -15,8 +15,8 @@ from blindspot.draft.discovery import is_changed_draft, why_no_draft
 from blindspot.draft.files import SUFFIXES
 from blindspot.draft.model import Draft
 from blindspot.draft.reader import read_draft
-from blindspot.evidence.repository.change import Reader, Rules, masked_text, shown_path
-from blindspot.evidence.repository.contents import NoText
+from blindspot.evidence.repository.change import Reader, Rules, shown_path
+from blindspot.evidence.repository.tree import NoText, masked_text
 
 ADR_DIR = ".adr-dir"
 # Decisions in these folders are somebody else's, or samples.

@@ -9,7 +9,7 @@ import jinja2
 from blindspot.core.audit import AuditedDecision, AuditReport, Verdict
 from blindspot.core.messages import Message, translated, with_values_changed
 from blindspot.core.words import Words
-from blindspot.export.paths import _cut
+from blindspot.export.paths import without_folders
 from blindspot.export.safe import safe, with_code
 
 VERDICT_NAMES: dict[Verdict, Message] = {
@@ -17,7 +17,7 @@ VERDICT_NAMES: dict[Verdict, Message] = {
     "failed": Message("Failed"),
     "unverifiable": Message("Unverifiable"),
     "holds": Message("Holds"),
-    "retired": Message("Retired"),
+    "retired": Message("Not in force"),
 }
 STATUS_NOTES = {
     "partial": Message(
@@ -118,11 +118,11 @@ def _for_others(report: AuditReport, language: str) -> AuditReport:
     """The report with its messages in `language`, and without the folders of this machine."""
 
     def cleaned(text: str) -> str:
-        return translated(with_values_changed(text, _cut), language)
+        return translated(with_values_changed(text, without_folders), language)
 
     rows = [
         row.but(why=cleaned(row.why) if row.verdict == "failed" else translated(row.why, language))
         for row in report.decisions
     ]
     warnings = [cleaned(warning) for warning in report.warnings]
-    return report.but(decisions=rows, warnings=warnings, model=_cut(report.model))
+    return report.but(decisions=rows, warnings=warnings, model=without_folders(report.model))

@@ -92,6 +92,7 @@ class Markdown(About):
 
 class Risks(Frozen):
     risks: list[Risk]
+    stated: list[Risk] = Field(description="Stated in Risks sections, with no owner or date.")
     unread: dict[str, str] = Field(description="Drafts that could not be read, with the reason.")
 
 

@@ -21,7 +21,7 @@ from blindspot.mcp import results
 from blindspot.mcp.folder import Folder
 from blindspot.mcp.progress import with_progress
 from blindspot.service import advice, checks, decisions, recipients, reviews
-from blindspot.service.risks import accepted_risks
+from blindspot.service.risks import all_risks
 from blindspot.service.stored import as_edited
 from blindspot.triage.review import Review
 
@@ -161,11 +161,17 @@ class Tools:
     ) -> results.Risks:
         """List the risks accepted in this folder's decisions, with their owners, what is due first.
 
-        They come from stored reviews and from the drafts themselves. No model is called.
+        They come from stored reviews and from the drafts themselves. Those that a Risks section
+        states with no owner or date are listed apart. No model is called.
         """
         scope = self._folder.scope()
-        risks, unread = accepted_risks(scope.root, date.today(), whole_history=True, scope=scope)
-        return results.Risks(risks=[one for one in risks if one.due or not due], unread=unread)
+        risks, unread = all_risks(scope.root, date.today(), whole_history=True, scope=scope)
+        wanted = [one for one in risks if one.due or not due]
+        return results.Risks(
+            risks=[one for one in wanted if not one.is_untended],
+            stated=[one for one in wanted if one.is_untended],
+            unread=unread,
+        )
 
     async def check_change(
         self,

@@ -15,6 +15,7 @@ from blindspot.triage.remarks import Remark
 _FOLDER = SHIPPED / "prompts"
 _FENCES = (
     "draft|decision|notes|findings|earlier|known|sources|repository|answers|disputes|claims|reply"
+    "|decisions|change|amendments|later"
 )
 _REMARK_LEADS = {
     "answers": "The team's answers to earlier findings. Believe them, and raise nothing they "

@@ -5,7 +5,7 @@ import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cached_property, partial
 from pathlib import Path
 
 from blindspot.core.check import CheckReport
@@ -19,7 +19,7 @@ from blindspot.evidence.repository.change import Change, Rules
 from blindspot.evidence.repository.diff import Span, find_span, open_sides
 from blindspot.evidence.repository.files import Checkout, checkout_at
 from blindspot.evidence.repository.git import GitError, absent_from, unpack_commit
-from blindspot.pipeline.log.check import OpenHead, check_change
+from blindspot.pipeline.log.check import OpenHead, check_change, most_calls
 from blindspot.service.decision_logs import LogPlan, known_decisions, plan_log, running_log
 
 
@@ -38,13 +38,14 @@ class CheckJob:
     span: Span
     repository: str
 
+    @cached_property
+    def most_calls(self) -> int:
+        return most_calls(self.log, self.change)
+
     @property
     def asks_model(self) -> bool:
         """False if nothing will be sent: no decision stands, or no line outside the log changes."""
-        return bool(self.log.standing) and any(
-            one.hunks and not all(map(self.log.place.holds, one.file.names))
-            for one in self.change.files
-        )
+        return self.most_calls > 0
 
 
 def prepare(

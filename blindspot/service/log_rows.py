@@ -23,10 +23,7 @@ from blindspot.draft.model import Draft
 from blindspot.evidence.repository.git import GitError, in_work_tree
 from blindspot.export.csv import spreadsheet
 from blindspot.export.risks import Risk
-from blindspot.pipeline.log.check import _CHANGE_ROOM, _MOST_PARTS
-from blindspot.pipeline.log.showing import in_parts
 from blindspot.service import audits, stored
-from blindspot.service.checks import CheckJob
 from blindspot.service.decision_logs import OpenLog, open_log
 from blindspot.service.documents import place_of
 from blindspot.service.risks import all_risks
@@ -37,7 +34,6 @@ _COLUMNS = (
     "number", "title", "date", "status", "verdict", "why", "audited_on", "open_findings",
     "risks_due", "path",
 )  # fmt: skip
-_CALLS_FOR_A_PART = 3
 
 
 @dataclass(frozen=True)
@@ -161,14 +157,6 @@ def branches_of(place: Place) -> list[str]:
             listed = in_work_tree(root, root, "for-each-ref", *options, kind)
             names += listed.decode("utf-8", "replace").split()
     return [name for name in dict.fromkeys(names) if not name.endswith("/HEAD")]
-
-
-def most_check_calls(job: CheckJob) -> int:
-    """How many calls a check makes at most, if the model takes each part of the change whole."""
-    if not job.asks_model:
-        return 0
-    code = [one for one in job.change.files if not all(map(job.log.place.holds, one.file.names))]
-    return _CALLS_FOR_A_PART * min(len(in_parts(code, _CHANGE_ROOM)), _MOST_PARTS)
 
 
 def _rows(drafts: Mapping[str, Draft], verdicts: Mapping[str, AuditedDecision]) -> list[LogRow]:

@@ -17,16 +17,16 @@ from blindspot.core.check import NotChecked, left_out
 from blindspot.core.errors import BlindspotError
 from blindspot.core.messages import Message
 from blindspot.core.text import encodable, one_line
-from blindspot.evidence.repository.contents import MAX_FILE_BYTES, NoText, text_of
 from blindspot.evidence.repository.files import (
-    _CLOSED_FOLDERS,
-    _IS_CREDENTIAL,
+    CLOSED_FOLDERS,
     IGNORE_FILE,
     Checkout,
+    has_credential_name,
 )
-from blindspot.evidence.repository.gaps import _BINARY, leaves_a_gap
+from blindspot.evidence.repository.gaps import BINARY_SUFFIXES, leaves_a_gap
 from blindspot.evidence.repository.git import Scratch
-from blindspot.evidence.repository.masking import is_data_file, masked
+from blindspot.evidence.repository.masking import is_data_file
+from blindspot.evidence.repository.tree import MAX_FILE_BYTES, NoText, masked_text
 
 # Gives the bytes of these paths on one side. A path that it cannot get is left out.
 Reader = Callable[[list[str]], Mapping[str, bytes]]
@@ -61,7 +61,7 @@ class Rules:
 
     def why_closed(self, path: str) -> str | None:
         *folders, name = path.lower().split("/")
-        if _IS_CREDENTIAL(name) or _CLOSED_FOLDERS.intersection(folders):
+        if has_credential_name(name) or CLOSED_FOLDERS.intersection(folders):
             return "credentials"
         if any(
             path.startswith(at) and spec.match_file(path[len(at) :]) for at, spec in self._specs
@@ -125,14 +125,6 @@ class Change:
         return replace(head, more_ignores=head.more_ignores | {"": at_top}) if patterns else head
 
 
-def masked_text(data: bytes, *names: str) -> str:
-    """A file's text with plain line ends, masked as each of its names asks. Raises NoText."""
-    text = text_of(data, names[0]).replace("\r\n", "\n")
-    for name in names:
-        text = masked(text, name)
-    return text
-
-
 def shown_path(path: str) -> str:
     """A path that is safe to print, whatever bytes its name holds."""
     return path if path.isprintable() else one_line(encodable(path))
@@ -185,12 +177,8 @@ def _why_unread(file: Touched, rules: Rules) -> str | None:
     if any(map(is_data_file, file.names)):
         return "data"
     if not leaves_a_gap(file.path):
-        return "binary" if _is_binary_name(file.path) else "generated"
+        return "binary" if file.path.lower().endswith(BINARY_SUFFIXES) else "generated"
     return None
-
-
-def _is_binary_name(path: str) -> bool:
-    return path.rpartition(".")[2].lower() in _BINARY
 
 
 def _is_generated(file: Touched, was: str, now: str) -> bool:

@@ -17,9 +17,9 @@ from blindspot.core.errors import BlindspotError
 from blindspot.core.messages import Message
 from blindspot.draft.files import decode
 from blindspot.evidence.repository.change import Change, Reader, Rules, Touched, change_of
-from blindspot.evidence.repository.contents import MAX_FILE_BYTES, NoText, bytes_of
 from blindspot.evidence.repository.files import IGNORE_FILE
 from blindspot.evidence.repository.git import GitError, Scratch, borrowing, in_work_tree, split
+from blindspot.evidence.repository.tree import MAX_FILE_BYTES
 
 _DEFAULT_BRANCHES = ("origin/HEAD", "main", "master", "origin/main", "origin/master")
 _REGULAR = "100"  # How the mode of a regular file starts.
@@ -101,15 +101,16 @@ def _too_shallow(name: str) -> BlindspotError:
 
 
 def on_disk(root: Path) -> Reader:
-    """Reads regular files of a work tree, and follows no link."""
+    """Reads regular files of a work tree, up to one byte over the limit, and follows no link."""
 
     def read(paths: list[str]) -> dict[str, bytes]:
         found = {}
         for path in paths:
             file = root / path
-            with suppress(NoText):
-                if Path(os.path.realpath(file.parent)) == file.parent:
-                    found[path] = bytes_of(str(file))
+            with suppress(OSError):
+                if Path(os.path.realpath(file)) == file and file.is_file():
+                    with file.open("rb") as opened:
+                        found[path] = opened.read(MAX_FILE_BYTES + 1)
         return found
 
     return read

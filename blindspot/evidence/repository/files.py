@@ -28,9 +28,9 @@ _CREDENTIALS = """
     credentials credentials.json credentials.y*ml* secrets.json secrets.y*ml secrets.toml
     secret*.tfvars client_secret*.json *service?account*.json kubeconfig *.kubeconfig
 """.split()  # noqa: SIM905
-_IS_CREDENTIAL = re.compile("|".join(map(fnmatch.translate, _CREDENTIALS)), re.I).match
+has_credential_name = re.compile("|".join(map(fnmatch.translate, _CREDENTIALS)), re.I).match
 _LINK = "120000"
-_CLOSED_FOLDERS = {".git", ".ssh", ".aws", ".gnupg", ".kube"}
+CLOSED_FOLDERS = {".git", ".ssh", ".aws", ".gnupg", ".kube"}
 
 
 @dataclass(frozen=True)
@@ -114,12 +114,12 @@ def list_files(checkout: Checkout, scratch: Path) -> Listing:
             names = {*f"{checkout.prefix}{parent}".lower().split("/")}
             # A tracked folder may since have become a link.
             direct = Path(os.path.realpath(folder / parent)) == folder / parent
-            open_folders[parent] = direct and not names & _CLOSED_FOLDERS
+            open_folders[parent] = direct and not names & CLOSED_FOLDERS
         return open_folders[parent]
 
     def is_allowed(path: str) -> bool:
         parent, _, name = path.rpartition("/")
-        if _IS_CREDENTIAL(name) or not is_open(parent):
+        if has_credential_name(name) or not is_open(parent):
             return False
         whole = checkout.prefix + path
         return not any(

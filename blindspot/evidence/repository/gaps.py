@@ -23,7 +23,7 @@ _BINARY = """
     iso exe dll so dylib a o class pyc wasm bin pdf xls xlsx ppt pptx db sqlite sqlite3 parquet
     npy npz pkl h5 onnx pt safetensors gguf
 """.split()  # noqa: SIM905
-_BINARY_SUFFIXES = tuple(f".{suffix}" for suffix in _BINARY)
+BINARY_SUFFIXES = tuple(f".{suffix}" for suffix in _BINARY)
 has_generated_name = re.compile(
     r"\.(lock|map|snap|svg|min\.js|min\.css|pb\.go)$"
     r"|(-lock\.(json|yaml)|_pb2\.py|(^|/)go\.sum)$|[._-]generated\.\w+$"
@@ -39,7 +39,7 @@ def is_folder(path: str) -> bool:
 
 def leaves_a_gap(path: str) -> bool:
     """False for a binary, generated or data file, which a whole search need not cover."""
-    is_binary = path.lower().endswith(_BINARY_SUFFIXES)
+    is_binary = path.lower().endswith(BINARY_SUFFIXES)
     return is_folder(path) or not (is_binary or has_generated_name(path) or is_data_file(path))
 
 

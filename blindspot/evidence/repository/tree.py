@@ -21,7 +21,8 @@ from blindspot.core.text import one_line, printable
 from blindspot.draft.files import TEXT_SUFFIXES
 from blindspot.evidence.repository.clues import Clue, fits, folded, pieces
 from blindspot.evidence.repository.contents import MAX_FILE_BYTES as MAX_FILE_BYTES
-from blindspot.evidence.repository.contents import NoText, bytes_of, text_of
+from blindspot.evidence.repository.contents import NoText as NoText
+from blindspot.evidence.repository.contents import bytes_of, text_of
 from blindspot.evidence.repository.files import Checkout, head_commit, list_files
 from blindspot.evidence.repository.gaps import Gaps, is_folder
 from blindspot.evidence.repository.index import Index
@@ -41,6 +42,17 @@ class _File:
     lines: list[str] | None = None
     kept: bytes = field(default=b"", repr=False)
     gap: Gap | None = None
+
+
+def masked_text(data: bytes, *names: str) -> str:
+    """The text of a file that lies in no open tree, as in a diff, with plain line ends.
+
+    It is masked as each of the file's names asks. Raises NoText.
+    """
+    text = text_of(data, names[0]).replace("\r\n", "\n")
+    for name in names:
+        text = masked(text, name)
+    return text
 
 
 def _masked_file(folder: Path, path: str) -> _File:

@@ -180,10 +180,10 @@ async def critique(run: Run) -> CriticResult:
         lookups=[result.lookup for result in inquiry.results],
         references_dropped=len(inquiry.dropped),
     )
-    return replace(done, result=_combined(inquiry.calls), repository=read)
+    return replace(done, result=combined_result(inquiry.calls), repository=read)
 
 
-def _combined(calls: list[NodeResult]) -> NodeResult:
+def combined_result(calls: list[NodeResult]) -> NodeResult:
     """One result for all the calls: the worst state, and the total time and tokens."""
     states = {call.state for call in calls}
     return calls[-1].but(

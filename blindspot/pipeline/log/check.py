@@ -21,7 +21,7 @@ from blindspot.evidence.repository.change import Change, FileChange, shown_path
 from blindspot.evidence.repository.files import Checkout
 from blindspot.evidence.repository.tree import tidy_path
 from blindspot.models.protocol import Reply
-from blindspot.pipeline.critics.fact_checker import _combined
+from blindspot.pipeline.critics.fact_checker import combined_result
 from blindspot.pipeline.fields import Number, OptionalText
 from blindspot.pipeline.inquiry import Inquiry, Lookups, WantedRead, WantedSearch, open_inquiry
 from blindspot.pipeline.log.breaches import Claim, verified
@@ -37,6 +37,7 @@ _CHANGE_ROOM = 30_000
 _SHRINK = 4
 _LOOKUP_CHARS = 30_000
 _MOST_PARTS = 20
+_CALLS_FOR_A_PART = 3
 
 
 class AtRisk(BaseModel):
@@ -181,17 +182,14 @@ async def check_change(
     run: ModelRun, log: DecisionLog, change: Change, open_head: OpenHead
 ) -> CheckReport:
     """Checks a change. No call is made unless a decision stands and a line of text changes."""
-    amendments = [one for one in change.files if all(map(log.place.holds, one.file.names))]
-    in_log = {one.file for one in amendments}
-    files = [one for one in change.files if one.file not in in_log]
-    parts = in_parts(files, _CHANGE_ROOM) if log.standing else []
-    parts = [part for part in parts if any(one.hunks for one in part)]
+    amendments = [one for one in change.files if _is_in(log, one)]
+    parts = _parts(log, change)
     async with AsyncExitStack() as closing:
         standing = dict(enumerate(log.standing, 1))
         check = _Check(run, standing, change, amendments, open_head, closing)
         await asyncio.gather(*map(check.part, parts[:_MOST_PARTS]))
     if check.calls:
-        run.finish("fact_checker", _combined(check.calls))
+        run.finish("fact_checker", combined_result(check.calls))
     if check.discarded:
         warn(
             run.emit,
@@ -229,6 +227,22 @@ async def check_change(
         lookups=[result.lookup for result in check.inquiry.results] if check.inquiry else [],
         errors=list(dict.fromkeys(check.errors)),
     )
+
+
+def most_calls(log: DecisionLog, change: Change) -> int:
+    """How many calls a check makes at most, if the model takes each part of the change whole."""
+    return _CALLS_FOR_A_PART * min(len(_parts(log, change)), _MOST_PARTS)
+
+
+def _parts(log: DecisionLog, change: Change) -> list[list[FileChange]]:
+    """The change outside the log, in the parts that are worth a call."""
+    files = [one for one in change.files if not _is_in(log, one)]
+    parts = in_parts(files, _CHANGE_ROOM) if log.standing else []
+    return [part for part in parts if any(one.hunks for one in part)]
+
+
+def _is_in(log: DecisionLog, one: FileChange) -> bool:
+    return all(map(log.place.holds, one.file.names))
 
 
 def _each(files: list[FileChange], reason: str) -> list[NotChecked]:

@@ -74,7 +74,7 @@ def _prepare(place: Place) -> running.Offer:
         "or more if the model cannot hold that much at once.",
         files=len(job.change.files),
         standing=len(job.log.standing),
-        calls=log_rows.most_check_calls(job),
+        calls=job.most_calls,
     )
 
     def start() -> None:

@@ -18,7 +18,7 @@ STATES: dict[str, Message] = {
     "unverifiable": VERDICT_NAMES["unverifiable"],
     "holds": VERDICT_NAMES["holds"],
     "not_audited": Message("Not audited"),
-    "retired": Message("Not in force"),
+    "retired": VERDICT_NAMES["retired"],
 }
 STATUSES: dict[str, Message] = {
     "accepted": Message("Accepted"),
