@@ -1,5 +1,6 @@
 import re
 from html import unescape
+from typing import get_args
 
 import cmarkgfm
 import lxml.html
@@ -9,7 +10,6 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from blindspot.core.report import (
-    TRIAGE_STATES,
     Acceptance,
     Anchor,
     Citation,
@@ -18,6 +18,7 @@ from blindspot.core.report import (
     Reference,
     Report,
     Triage,
+    TriageState,
 )
 from blindspot.core.text import one_line
 from blindspot.draft.exclusions import REPORT_END, REPORT_START
@@ -74,7 +75,7 @@ def report_saying(text, count=4, status="complete"):
             citations=[Citation(title=text, link=f"adr/{text}")],
             references=[Reference(path=f"P{text}", line=1, quote=text)],
             triage=Triage(
-                state=TRIAGE_STATES[number % 4],
+                state=get_args(TriageState)[number % 4],
                 reason=text,
                 acceptance=Acceptance(owner=f"O{text}", warning_sign=f"W{text}"),
             ),

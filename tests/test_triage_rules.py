@@ -22,7 +22,6 @@ from blindspot.core.report import (
     SetAside,
     Wording,
     by_id,
-    first_to_read,
     is_accepted,
     is_open,
     is_serious,
@@ -33,6 +32,7 @@ from blindspot.draft.reader import read_draft
 from blindspot.draft.risk_entries import read_entries
 from blindspot.export.carried import read_entries as read_report
 from blindspot.export.markdown import to_markdown
+from blindspot.export.overview import first_to_read
 from blindspot.export.state import state_contract
 from blindspot.pipeline.run import Outcome, Run
 from blindspot.service import decisions, imports, revising, stored

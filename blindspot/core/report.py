@@ -1,15 +1,13 @@
 """What a review returns. History stores these as JSON, so a new field needs a default."""
 
-from collections.abc import Callable
 from datetime import date
 from typing import Any, Literal, Self, get_args
 
 from pydantic import BaseModel, ConfigDict, computed_field, field_validator
 
 from blindspot.core.messages import Translatable
-from blindspot.core.text import one_line
 
-# The list of critics. Each is the file of that name in pipeline/critics.
+# The one list of critics. Each is the file of that name in pipeline/critics.
 CriticName = Literal["devil_advocate", "premortem", "adjacent_domain", "fact_checker"]
 NodeName = Literal[CriticName, "judge"]
 Severity = Literal["critical", "high", "medium", "low"]
@@ -35,14 +33,16 @@ CRITICS: tuple[CriticName, ...] = get_args(CriticName)
 NODES: tuple[NodeName, ...] = get_args(NodeName)
 SEVERITIES: tuple[Severity, ...] = get_args(Severity)
 ACTIONABILITIES: tuple[Actionability, ...] = get_args(Actionability)
-TRIAGE_STATES: tuple[TriageState, ...] = get_args(TriageState)
 MAX_FINDINGS = 10
 
 
 class Frozen(BaseModel):
+    """The base of every stored or reported value. It cannot be changed in place."""
+
     model_config = ConfigDict(frozen=True)
 
     def but(self, **changes: object) -> Self:
+        """A copy with these fields changed. The new values are not validated."""
         return self.model_copy(update=changes)
 
 
@@ -78,8 +78,9 @@ Gap = Literal["absent", "submodule", "lfs", "too_large", "unreadable", "timed_ou
 
 
 class Lookup(Frozen):
-    """`found` counts a search's files or a read's lines. It is None if the lookup failed.
+    """One search or read in the repository, as a report lists it.
 
+    `found` counts a search's files or a read's lines. It is None if the lookup failed.
     `not_searched` says why part of its scope was not covered.
     """
 
@@ -95,7 +96,10 @@ class Lookup(Frozen):
 
 
 class RepositoryRead(Frozen):
-    """`files` are all from which text was sent. Paths start at `folder` of the repository."""
+    """What a review read in a repository.
+
+    `files` are all from which text was sent. Paths start at `folder` of the repository.
+    """
 
     name: str
     folder: str = ""
@@ -260,15 +264,6 @@ class Report(Frozen):
         return [f if f.number else f.but(number=at) for at, f in enumerate(findings, 1)]
 
 
-def with_messages(report: Report, change: Callable[[str], str]) -> Report:
-    """Returns the report with `change` applied to each warning, node error and note."""
-    nodes = {
-        name: node.but(error=node.error and change(node.error), notes=list(map(change, node.notes)))
-        for name, node in report.nodes.items()
-    }
-    return report.but(nodes=nodes, warnings=list(map(change, report.warnings)))
-
-
 def by_id(report: Report) -> dict[str, Finding]:
     """Every finding, listed or set aside."""
     return {finding.id: finding for finding in (*report.findings, *report.set_aside)}
@@ -293,22 +288,17 @@ def is_serious(finding: Finding) -> bool:
 
 
 def is_persons(finding: Finding) -> bool:
-    """Written or reworded by a person, so no run may change its words."""
+    """Whether a person wrote or reworded it, so that no run may change its words."""
     return not finding.sources or finding.original is not None
 
 
-def first_to_read(report: Report) -> Finding | None:
-    """The first open finding, unless a serious one stands below a slight one."""
-    waiting = filter(is_open, report.findings)
-    return min(waiting, key=lambda f: (f.severity != "critical", not is_serious(f)), default=None)
-
-
 def put_aside(finding: Finding, reason: Reason, covered_by: Anchor | None = None) -> SetAside:
+    """The finding as one that is set aside for this reason."""
     return SetAside.model_validate(dict(finding) | {"reason": reason, "covered_by": covered_by})
 
 
 def joint_support(findings: list[Finding]) -> dict[str, Any]:
-    """All that the repository shows for findings that make one point."""
+    """The references and searches of findings that make one point, as one finding's fields."""
     references = {one.place: one for finding in findings for one in finding.references}
     return {
         "references": list(references.values()),
@@ -329,48 +319,8 @@ def beyond_contrast(finding: Finding) -> tuple[list[Reference], list[str]]:
 
 
 def wording_of(finding: Finding) -> str:
-    """The part of a finding that states the problem."""
+    """A finding's title and evidence, which together state the problem."""
     return f"{finding.title}. {finding.evidence}"
-
-
-def own_words(finding: Finding) -> Wording:
-    """A finding's title, evidence and next step."""
-    return Wording(**finding.model_dump(include=set(Wording.model_fields)))
-
-
-def plain_words(finding: Finding) -> str:
-    """Its statement of the problem, without case or line breaks, for telling identical ones."""
-    return one_line(wording_of(finding)).casefold()
-
-
-def searched_text(finding: Finding) -> str:
-    """Every word that is shown with a finding."""
-    anchors = filter(None, (finding.anchor, finding.triage.addressed_by))
-    parts = [wording_of(finding), finding.suggested_action, finding.triage.reason]
-    parts += [*(anchor.quote for anchor in anchors), *(one.title for one in finding.citations)]
-    parts += [f"{one.place} {one.quote}" for one in finding.references]
-    parts += [f"{one.reply} {one.answer}" for one in finding.exchanges]
-    if terms := finding.triage.acceptance:
-        parts += [terms.owner, terms.warning_sign]
-    return " ".join([*parts, finding.former_quote])
-
-
-def with_prose_changed(report: Report, change: Callable[[str], str]) -> Report:
-    """The report with `change` applied to its summary and to the wording of each finding."""
-
-    def changed(words: Finding | Wording) -> dict[str, str]:
-        return {name: change(getattr(words, name)) for name in Wording.model_fields}
-
-    def reworded(finding: Finding) -> Finding:
-        original = finding.original and Wording(**changed(finding.original))
-        exchanges = [one.but(answer=change(one.answer)) for one in finding.exchanges]
-        return finding.but(**changed(finding), original=original, exchanges=exchanges)
-
-    return report.but(
-        summary=change(report.summary),
-        findings=[reworded(finding) for finding in report.findings],
-        set_aside=[reworded(finding) for finding in report.set_aside],
-    )
 
 
 def is_from_cache(report: Report) -> bool:
@@ -379,4 +329,5 @@ def is_from_cache(report: Report) -> bool:
 
 
 def models_of(report: Report) -> list[str]:
+    """The names of the models that made the report, each once."""
     return list(dict.fromkeys(node.model for node in report.nodes.values()))

@@ -9,7 +9,7 @@ import jinja2
 from blindspot.core.audit import AuditedDecision, AuditReport, Verdict
 from blindspot.core.messages import Message, translated, with_values_changed
 from blindspot.core.words import Words
-from blindspot.export.paths import without_folders
+from blindspot.export.cleaning import without_folders
 from blindspot.export.safe import safe, with_code
 
 VERDICT_NAMES: dict[Verdict, Message] = {

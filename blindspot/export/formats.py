@@ -6,11 +6,10 @@ from dataclasses import dataclass
 
 from blindspot.core.report import Finding, Report
 from blindspot.core.words import Words
+from blindspot.export.cleaning import for_readers, without_local_paths
 from blindspot.export.csv import to_csv
 from blindspot.export.html import to_html
-from blindspot.export.language import in_own_language
 from blindspot.export.markdown import to_markdown
-from blindspot.export.paths import without_local_paths
 from blindspot.export.sarif import to_sarif
 from blindspot.export.state import state_contract
 from blindspot.triage.state import DocumentState
@@ -32,18 +31,11 @@ def _markdown(documents: States) -> str:
     return "\n".join(to_markdown(one, "" if path == "-" else path) for path, one in documents)
 
 
-def _for_programs(render: Callable[[Reports], str]) -> Callable[[States], str]:
-    """Returns a format whose warnings stay English."""
-    return lambda documents: render(
-        [(path, without_local_paths(one.report)) for path, one in documents]
-    )
-
-
-def _for_people(render: Callable[[Reports], str]) -> Callable[[States], str]:
-    """Returns a format whose warnings are in the language of each report."""
-    return _for_programs(
-        lambda reports: render([(path, in_own_language(one)) for path, one in reports])
-    )
+def _cleaned(
+    clean: Callable[[Report], Report], render: Callable[[Reports], str]
+) -> Callable[[States], str]:
+    """Returns a format that passes each report through `clean`, and then renders them all."""
+    return lambda documents: render([(path, clean(one.report)) for path, one in documents])
 
 
 def _json(reports: Reports) -> str:
@@ -61,11 +53,11 @@ def _state(reports: Reports) -> str:
 
 FORMATS = {
     "markdown": Format("Markdown", "md", "text/markdown", _markdown),
-    "json": Format("JSON", "json", "application/json", _for_programs(_json)),
-    "state": Format("State", "json", "application/json", _for_programs(_state)),
+    "json": Format("JSON", "json", "application/json", _cleaned(without_local_paths, _json)),
+    "state": Format("State", "json", "application/json", _cleaned(without_local_paths, _state)),
     "html": Format("HTML", "html", "text/html", to_html),
-    "csv": Format("CSV", "csv", "text/csv", _for_people(to_csv)),
-    "sarif": Format("SARIF", "sarif", "application/sarif+json", _for_people(to_sarif)),
+    "csv": Format("CSV", "csv", "text/csv", _cleaned(for_readers, to_csv)),
+    "sarif": Format("SARIF", "sarif", "application/sarif+json", _cleaned(for_readers, to_sarif)),
 }
 
 

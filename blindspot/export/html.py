@@ -10,8 +10,7 @@ import jinja2
 
 from blindspot.core.report import ACTIONABILITIES, SEVERITIES, beyond_contrast, is_open
 from blindspot.core.words import HELP, STATUS_NOTES, Words
-from blindspot.export.language import in_own_language
-from blindspot.export.paths import without_local_paths
+from blindspot.export.cleaning import for_readers
 from blindspot.export.provenance import perspectives_and_seed, provenance
 from blindspot.export.safe import cited, folder_of, web_link, whole_path, with_code
 from blindspot.triage.review import Review
@@ -27,7 +26,7 @@ def _template() -> jinja2.Template:
 def to_html(documents: Sequence[tuple[str, DocumentState]]) -> str:
     pages = []
     for _, document in documents:
-        report = in_own_language(without_local_paths(document.report))
+        report = for_readers(document.report)
         t = Words(report.language)
         charted = (f for f in report.findings if is_open(f) and f.rated and f.judged)
         counts = Counter((f.severity, f.actionability) for f in charted)
@@ -38,8 +37,14 @@ def to_html(documents: Sequence[tuple[str, DocumentState]]) -> str:
         actions=ACTIONABILITIES,
         help=HELP,
         status_notes=STATUS_NOTES,
-        **{f.__name__: f for f in (cited, folder_of, web_link, whole_path, with_code)},
-        **{f.__name__: f for f in (beyond_contrast, perspectives_and_seed, provenance)},
+        beyond_contrast=beyond_contrast,
+        cited=cited,
+        folder_of=folder_of,
+        perspectives_and_seed=perspectives_and_seed,
+        provenance=provenance,
+        web_link=web_link,
+        whole_path=whole_path,
+        with_code=with_code,
     )
 
 

@@ -25,8 +25,7 @@ from blindspot.export.carried import (
     state_comment,
     tick_comment,
 )
-from blindspot.export.language import in_own_language
-from blindspot.export.paths import without_local_paths
+from blindspot.export.cleaning import for_readers
 from blindspot.export.provenance import provenance
 from blindspot.export.safe import cited, line_link, safe, web_link, whole_path, without_backticks
 from blindspot.triage.state import DocumentState
@@ -114,7 +113,7 @@ class Section:
     def __init__(
         self, document: DocumentState, size: Size, path: str, site: str | None = None
     ) -> None:
-        self.report = in_own_language(without_local_paths(document.report))
+        self.report = for_readers(document.report)
         self.t = Words(self.report.language)
         shortened = document.shortened or size != Size()
         self.document = document.but(report=self.report, shortened=shortened)

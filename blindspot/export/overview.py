@@ -1,6 +1,6 @@
 """The table that ends the review of many drafts."""
 
-from blindspot.core.report import SEVERITIES, Report, first_to_read, is_open
+from blindspot.core.report import SEVERITIES, Finding, Report, is_open, is_serious
 from blindspot.core.words import Words
 from blindspot.export.safe import safe, without_backticks
 
@@ -25,3 +25,9 @@ def attention_table(reports: list[tuple[str, Report]], refused: list[tuple[str, 
     rows += [[safe(path), *blank, t("Not reviewed"), safe(cause)] for path, cause in refused]
     table = "".join(f"| {' | '.join(row)} |\n" for row in rows)
     return f"## {t('Decisions that most need attention')}\n\n{table}"
+
+
+def first_to_read(report: Report) -> Finding | None:
+    """The first open finding, unless a serious one stands below a slight one."""
+    waiting = filter(is_open, report.findings)
+    return min(waiting, key=lambda f: (f.severity != "critical", not is_serious(f)), default=None)

@@ -8,6 +8,7 @@ from collections.abc import Callable
 from typing import Any
 
 from blindspot.core.errors import BlindspotError, StaleError
+from blindspot.core.finding_text import own_words
 from blindspot.core.messages import Message
 from blindspot.core.report import (
     Acceptance,
@@ -19,7 +20,6 @@ from blindspot.core.report import (
     by_id,
     is_closed,
     is_persons,
-    own_words,
 )
 from blindspot.core.text import digest, one_line, shorten
 from blindspot.core.words import Words, severity_name, state_name

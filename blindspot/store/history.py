@@ -11,8 +11,9 @@ from pathlib import PurePath
 from pydantic import ValidationError
 
 from blindspot.core.errors import BlindspotError
+from blindspot.core.finding_text import searched_text
 from blindspot.core.messages import WITH_IDS, Message
-from blindspot.core.report import Frozen, Status, is_accepted, is_open, searched_text
+from blindspot.core.report import Frozen, Status, is_accepted, is_open
 from blindspot.core.text import folded
 from blindspot.draft.model import Draft
 from blindspot.store.cache import owner_tag

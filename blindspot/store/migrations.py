@@ -12,7 +12,8 @@ from dataclasses import dataclass, field
 from pathlib import PurePath
 from typing import Any
 
-from blindspot.core.report import Actor, Finding, Frozen, SetAside, by_id, is_accepted, own_words
+from blindspot.core.finding_text import own_words
+from blindspot.core.report import Actor, Finding, Frozen, SetAside, by_id, is_accepted
 from blindspot.store.history import SCHEMA, History
 from blindspot.triage.identity import Candidate, identify
 from blindspot.triage.older import OldState

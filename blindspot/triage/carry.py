@@ -1,5 +1,6 @@
 """What a run does to a document's list of findings. docs/documents.md gives the same rules."""
 
+from blindspot.core.finding_text import plain_words
 from blindspot.core.report import (
     MAX_FINDINGS,
     SEVERITIES,
@@ -9,7 +10,6 @@ from blindspot.core.report import (
     is_closed,
     is_serious,
     joint_support,
-    plain_words,
 )
 from blindspot.triage.decisions import triage_of, with_decisions
 from blindspot.triage.ledger import Ledger, Tracked

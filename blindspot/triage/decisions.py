@@ -2,15 +2,8 @@
 
 from typing import get_args
 
-from blindspot.core.report import (
-    Acceptance,
-    Actionability,
-    Finding,
-    Severity,
-    Triage,
-    Wording,
-    own_words,
-)
+from blindspot.core.finding_text import own_words
+from blindspot.core.report import Acceptance, Actionability, Finding, Severity, Triage, Wording
 from blindspot.triage.ledger import Ledger, Tracked
 from blindspot.triage.records import Decision, LogEntry
 

@@ -5,7 +5,8 @@ from dataclasses import dataclass, field
 from itertools import count
 from typing import Any, Literal
 
-from blindspot.core.report import Finding, SetAside, by_id, is_serious, own_words, plain_words
+from blindspot.core.finding_text import own_words, plain_words
+from blindspot.core.report import Finding, SetAside, by_id, is_serious
 from blindspot.triage.decisions import DECISIONS
 from blindspot.triage.records import LogEntry
 from blindspot.triage.state import DocumentState

@@ -3,6 +3,7 @@
 from collections import Counter
 from dataclasses import dataclass
 
+from blindspot.core.finding_text import own_words, plain_words
 from blindspot.core.report import (
     Finding,
     Report,
@@ -10,8 +11,6 @@ from blindspot.core.report import (
     is_closed,
     is_serious,
     models_of,
-    own_words,
-    plain_words,
     wording_of,
 )
 from blindspot.core.text import language_of, similarity

@@ -2,7 +2,8 @@
 
 import re
 
-from blindspot.core.report import Finding, Frozen, Report, Triage, by_id, with_prose_changed
+from blindspot.core.finding_text import with_prose_changed
+from blindspot.core.report import Finding, Frozen, Report, Triage, by_id
 from blindspot.triage.outline import Outline
 from blindspot.triage.records import Coverage
 from blindspot.triage.state import DocumentState

@@ -4,16 +4,8 @@ import re
 from collections.abc import Callable, Iterable
 from typing import TypeVar
 
-from blindspot.core.report import (
-    Anchor,
-    Finding,
-    Frozen,
-    Report,
-    SetAside,
-    by_id,
-    put_aside,
-    with_prose_changed,
-)
+from blindspot.core.finding_text import with_prose_changed
+from blindspot.core.report import Anchor, Finding, Frozen, Report, SetAside, by_id, put_aside
 from blindspot.draft.anchors import find_again
 from blindspot.draft.model import Draft
 from blindspot.triage.carry import apply_run

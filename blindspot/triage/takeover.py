@@ -6,7 +6,8 @@ A pull request's report, a shipped example and an older history each hold only a
 from collections.abc import Iterator, Sequence
 from typing import Any, TypeVar
 
-from blindspot.core.report import Acceptance, Actor, Finding, Triage, by_id, own_words
+from blindspot.core.finding_text import own_words
+from blindspot.core.report import Acceptance, Actor, Finding, Triage, by_id
 from blindspot.triage.records import LogEntry, Record, RunRecord
 from blindspot.triage.state import DocumentState, state_of
 

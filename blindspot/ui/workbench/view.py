@@ -10,9 +10,19 @@ import jinja2
 import streamlit as st
 from markupsafe import Markup
 
-from blindspot.core import report as reports
 from blindspot.core.errors import BlindspotError
-from blindspot.core.report import Finding, Report, by_id, is_closed, is_open
+from blindspot.core.finding_text import searched_text
+from blindspot.core.report import (
+    ACTIONABILITIES,
+    SEVERITIES,
+    Finding,
+    Report,
+    by_id,
+    is_closed,
+    is_from_cache,
+    is_open,
+    models_of,
+)
 from blindspot.core.text import digest, folded
 from blindspot.core.words import HELP, STATUS_NOTES
 from blindspot.examples.library import MODEL, REPLAYED, series_of
@@ -44,10 +54,18 @@ _TEMPLATES.globals |= {
     "large_model": MODEL,
     "replayed": REPLAYED,
     "status_notes": STATUS_NOTES,
-    "severities": reports.SEVERITIES,
-    "actions": reports.ACTIONABILITIES,
-    **{f.__name__: f for f in (with_code, cited, web_link, is_closed, is_open, folded, local_date)},
-    **{f.__name__: f for f in (reports.searched_text, reports.models_of, message_of)},
+    "severities": SEVERITIES,
+    "actions": ACTIONABILITIES,
+    "cited": cited,
+    "folded": folded,
+    "is_closed": is_closed,
+    "is_open": is_open,
+    "local_date": local_date,
+    "message_of": message_of,
+    "models_of": models_of,
+    "searched_text": searched_text,
+    "web_link": web_link,
+    "with_code": with_code,
 }
 _TEMPLATES.tests["closed"] = is_closed
 _SUFFIXES = {"markdown": ".md", "rst": ".rst", "asciidoc": ".adoc", "plain": ".txt"}
@@ -85,7 +103,7 @@ def data_for(review: Review, state: TabState) -> dict[str, Any]:
         editable=not superseded and bool(review.revision or review.recording),
         trend=trend[-8:],
         series=series,
-        from_cache=reports.is_from_cache(report) or memory.tab().get(f"cached-{review.id}"),
+        from_cache=is_from_cache(report) or memory.tab().get(f"cached-{review.id}"),
         last=by_id(report)[review.undoable[-1].finding] if can_undo else None,
         recipients={kind: notice.text for kind, notice in notices.items()},
         waiting=waiting,
