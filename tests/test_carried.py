@@ -17,8 +17,10 @@ from blindspot.core.constitution import constitution
 from blindspot.core.report import Report, Wording, by_id, put_aside
 from blindspot.core.words import LABELS
 from blindspot.draft.exclusions import REPORT_END, REPORT_START
-from blindspot.export.carried import Entry, read_entries
-from blindspot.export.markdown import _SIZES, Section, block, to_markdown
+from blindspot.export.carried import read_entries
+from blindspot.export.carried_fields import Entry
+from blindspot.export.markdown import Section, to_markdown
+from blindspot.export.markdown_block import _SIZES, block
 from blindspot.github.block import render as render_blocks
 from blindspot.triage.review import Review
 from blindspot.triage.state import DocumentState

@@ -11,7 +11,8 @@ from blindspot.core.report import RepositoryRead, Triage
 from blindspot.core.words import Words
 from blindspot.export.carried import read_entries
 from blindspot.export.formats import FORMATS
-from blindspot.export.markdown import _SIZES, Section, block
+from blindspot.export.markdown import Section
+from blindspot.export.markdown_block import _SIZES, block
 from blindspot.mcp.results import listed
 from blindspot.triage.review import Review
 from blindspot.triage.state import DocumentState

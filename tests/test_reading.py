@@ -15,7 +15,7 @@ from blindspot.draft.edits import applied, change_in
 from blindspot.draft.exclusions import REPORT_END, REPORT_START
 from blindspot.draft.files import decode, read_file
 from blindspot.draft.reader import read_draft
-from blindspot.export.markdown import block
+from blindspot.export.markdown_block import block
 from blindspot.ui.workbench.document import Mark, rendered
 from tests.mock_endpoint import DRAFT
 from tests.test_drafts import WHY, word_file

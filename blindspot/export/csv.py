@@ -44,8 +44,8 @@ def _rows(report: Report) -> Iterator[dict[str, object]]:
     for rank, finding in enumerate(report.findings, 1):
         terms = finding.triage.acceptance or Acceptance()
         yield {name: value for name, value in finding if name in _COLUMNS} | {
-            **({} if finding.judged else {"actionability": ""}),
-            **({} if finding.rated else {"severity": "", "actionability": ""}),
+            "severity": finding.severity if finding.rated else "",
+            "actionability": finding.actionability if finding.rated and finding.judged else "",
             "rank": rank,
             "kind": finding.kind,
             "line": finding.anchor.line if finding.anchor else "",
@@ -68,7 +68,7 @@ def _rows(report: Report) -> Iterator[dict[str, object]]:
 
 
 def _inert(value: object) -> str:
-    """A spreadsheet runs a cell that starts like a formula, in full-width characters too."""
+    """A cell's text, quoted if a spreadsheet would run it as a formula."""
     text = one_line(str(value))
     starts_formula = unicodedata.normalize("NFKC", text[:1]) in ("=", "+", "-", "@")
     return f"'{text}" if starts_formula else text

@@ -1,7 +1,6 @@
-"""The Blind-spot Report to paste into a pull request."""
+"""One draft's Blind-spot Report as Markdown, to paste into a pull request."""
 
-from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator
 from pathlib import PureWindowsPath
 
 from blindspot.core.report import (
@@ -16,91 +15,41 @@ from blindspot.core.report import (
     is_open,
 )
 from blindspot.core.words import STATUS_NOTES, Words
-from blindspot.draft.exclusions import REPORT_END, REPORT_START
-from blindspot.export.carried import (
-    Entry,
-    Shown,
-    entry_of,
-    published_aside,
-    state_comment,
-    tick_comment,
-)
+from blindspot.export.carried import entry_of, published_aside, tick_comment
+from blindspot.export.carried_fields import Shown
 from blindspot.export.cleaning import for_readers
+from blindspot.export.markdown_block import (
+    DEFAULT_LIMIT,
+    Part,
+    Size,
+    block,
+    fitted,
+    fold,
+    heading,
+    what_a_tick_does,
+)
 from blindspot.export.provenance import provenance
 from blindspot.export.safe import cited, line_link, safe, web_link, whole_path, without_backticks
 from blindspot.triage.state import DocumentState
 
-# GitHub takes 65,536 characters for a whole description; the rest is left to its author.
-DEFAULT_LIMIT = 60_000
-_HEADING = "## Blind-spot Report"
 _DOTS = {"critical": "🔴", "high": "🟠", "medium": "🔵", "low": "⚪"}
-
-
-@dataclass(frozen=True)
-class Size:
-    """The length of each detail, next step and title."""
-
-    detail: int = 2000
-    step: int = 2000
-    title: int = 160
-
-
-# Tried in turn.
-_SIZES = [
-    *(Size(), Size(600, 600), Size(250, 250), Size(80, 160), Size(0, 160)),
-    *(Size(0, 0), Size(0, 0, 60), Size(0, 0, 12)),
-]
-
-
-@dataclass(frozen=True)
-class Part:
-    """What a block shows of one draft or of the check, and the state that goes with it, if any."""
-
-    text: str
-    entry: Entry | None = None
-    shortened: bool = False
 
 
 def to_markdown(
     document: DocumentState,
     path: str = "",
-    shown: list[Finding] | None = None,
+    only: list[Finding] | None = None,
     limit: int = DEFAULT_LIMIT,
 ) -> str:
-    """`shown` is the filtered list, if there is one. Only a whole report carries its state."""
+    """The report within `limit` characters.
+
+    If `only` is given, it lists just those findings, and carries no state.
+    """
     language = document.report.language
     if ".." in path.split("/") or PureWindowsPath(path).anchor:
         path = ""  # It would name a folder outside the project.
-    part = fitted(lambda size: Section(document, size, path).part(shown), limit, language)
+    part = fitted(lambda size: Section(document, size, path).part(only), limit, language)
     return block([part], language)
-
-
-def is_visible(block: str) -> bool:
-    """Whether a block shows anything to a reader."""
-    return _HEADING in block
-
-
-def fitted(build: Callable[[Size], Part], limit: int, language: str) -> Part:
-    """The fullest part whose block fits. Details give way before titles, and no finding does."""
-    for size in _SIZES:
-        if len(block([part := build(size)], language)) <= limit:
-            break
-    return part
-
-
-def block(parts: list[Part], language: str) -> str:
-    """One block of a report. If no part has any text, it holds only their hidden state."""
-    t = Words(language)
-    entries = [part.entry for part in parts if part.entry]
-    if not any(part.text for part in parts):
-        return f"{REPORT_START}\n{state_comment(entries)}\n{REPORT_END}\n"
-    notes = [t("This is advice from a model, not a gate. A person decides.")]
-    if any(part.shortened for part in parts):
-        notes.append(t("Details were shortened to fit."))
-    state = f"\n\n{state_comment(entries)}" if entries else ""
-    body = "\n\n".join(part.text for part in parts if part.text)
-    footer = f"<sub>{' '.join(notes)}</sub>{state}"
-    return f"{REPORT_START}\n{_HEADING}\n\n{body}\n\n{footer}\n{REPORT_END}\n"
 
 
 class Section:
@@ -119,9 +68,9 @@ class Section:
         self.document = document.but(report=self.report, shortened=shortened)
         self.size, self.path, self.site, self._shown = size, path, site, Shown()
 
-    def part(self, shown: list[Finding] | None = None, notice: str = "") -> Part:
-        """`shown` is the filtered list, if there is one. `notice` is Markdown for the top."""
-        findings = [f for f in self.report.findings if shown is None or f in shown]
+    def part(self, only: list[Finding] | None = None, notice: str = "") -> Part:
+        """The text and its state. `only` filters the findings; `notice` is Markdown for the top."""
+        findings = [f for f in self.report.findings if only is None or f in only]
         is_whole = self.report.status != "skipped" and findings == self.report.findings
         text = self._text(findings, published_aside(self.report) if is_whole else [], notice)
         entry = entry_of(self.document, self.path, self._shown) if is_whole else None
@@ -136,7 +85,7 @@ class Section:
         parts = [heading(t, self._shown.add(report.title or "", Size().title), path), notice]
         parts += self.warnings()
         if report.summary and self.size.step:
-            parts.append(f"**{t('Summary')}:** {self._cut(report.summary)}")
+            parts.append(f"**{t('Summary')}:** {self._show(report.summary)}")
         parts.append(f"**{t.tally(report)}**")
         if len(findings) != len(report.findings):
             filtered = t(
@@ -150,7 +99,7 @@ class Section:
         parts.append("\n".join(map(self._task, waiting)))
         if accepted:
             parts += [f"#### {t('Accepted risks')}", "\n".join(map(self._risk, accepted))]
-        details = [*self._all_details(waiting + accepted), self._answered()]
+        details = [*self._all_details(waiting + accepted), self._already_handled()]
         parts.append(fold(t("Details"), [*details, self._how_it_was_made()]))
         if closed:
             name = t("Fixed or dismissed ({count})", count=len(closed))
@@ -162,8 +111,8 @@ class Section:
             parts.append(fold(name, [lines, *self._all_details(aside)]))
         return "\n\n".join(filter(None, parts))
 
-    def _cut(self, text: str | None, length: int | None = None) -> str:
-        """As much of the text as fits, safe to show, and noted as shown."""
+    def _show(self, text: str | None, length: int | None = None) -> str:
+        """Returns as much of the text as fits, escaped, and notes that the state may hold it."""
         return safe(self._shown.add(text or "", length))
 
     def _name(self, finding: Finding) -> str:
@@ -176,18 +125,19 @@ class Section:
         report, t = self.report, self.t
         if report.status in STATUS_NOTES:
             errors = dict.fromkeys(node.error for node in report.nodes.values() if node.error)
-            causes = (f"- {t('Cause')}: {self._cut(error)}" for error in errors)
+            causes = (f"- {t('Cause')}: {self._show(error)}" for error in errors)
             yield "> ⚠️ " + "\n> ".join([f"**{t(STATUS_NOTES[report.status])}**", *causes])
         for warning in report.warnings:
-            yield f"> ⚠️ {self._cut(warning)}"
+            yield f"> ⚠️ {self._show(warning)}"
 
     def _task(self, finding: Finding) -> str:
+        """An open finding, as a line with a box to tick."""
         t = self.t
         labels = [
             f"{_DOTS[finding.severity]} {t.severity(finding)}" if finding.rated else "",
             f"**{self._name(finding)}**",
             self._kind(finding),
-            "" if self.size.step else self._proof(finding),
+            "" if self.size.step else self._brief_proof(finding),
             t.label("new") if finding.triage.change == "new" else "",
             safe(t.author(finding)),
             t("Reopened by an agent") if finding.triage.by == "agent" else "",
@@ -201,15 +151,15 @@ class Section:
         name = self.t.kind(finding, self.report)
         return f"🔎 {name}" if finding.kind == "shown" else name
 
-    def _proof(self, finding: Finding) -> str:
-        """The least that keeps a finding shown in the state, where its quotes do not fit."""
+    def _brief_proof(self, finding: Finding) -> str:
+        """A shown finding's first place or search, for a report with no room for its quotes."""
         if finding.kind != "shown":
             return ""
         if finding.references:
             first = finding.references[0]
             self._shown.add(first.path)
             return f"<sub>{safe(whole_path(self.report, first))}:{first.line}</sub>"
-        asked = self._cut(finding.searches[0], self.size.title)
+        asked = self._show(finding.searches[0], self.size.title)
         return f"<sub>{self.t('No match in the repository for')}: {asked}</sub>"
 
     def _contrast(self, finding: Finding) -> list[str]:
@@ -217,10 +167,13 @@ class Section:
         if finding.kind != "shown":
             return []
         draft, code = self.t.contrast(finding)
-        said, found = self._cut(draft.quote, self.size.step), self._cut(code.quote, self.size.step)
+        said, found = (
+            self._show(draft.quote, self.size.step),
+            self._show(code.quote, self.size.step),
+        )
         first = f"**{draft.lead}**" + (f": “{said}” <sub>{draft.place}</sub>" if said else "")
         if finding.references:
-            place = self._place(finding)(finding.references[0])
+            place = self._place(finding, finding.references[0])
             second = f"**{code.lead}**: <code>{found}</code> <sub>{place}</sub>"
         else:
             second = f"**{self.t('The code says')}**: {code.lead}: {found}"
@@ -230,7 +183,7 @@ class Section:
     def _next_step(self, finding: Finding) -> str:
         t = self.t
         # A small model gives no next step, and its title alone is only a topic.
-        step = self._cut(finding.suggested_action or finding.evidence, self.size.step)
+        step = self._show(finding.suggested_action or finding.evidence, self.size.step)
         if finding.suggested_action:
             step = f"{t('Next step')}: {step}"
         if finding.anchor and finding.kind == "forecast":
@@ -238,41 +191,41 @@ class Section:
         return step.lstrip()
 
     def _risk(self, finding: Finding) -> str:
+        """An accepted finding, with its terms."""
         t, length = self.t, self.size.step or self.size.title
         terms = dict(t.terms(finding))
-        owner = self._cut(terms.pop(t("Owner"), t("None")), length)
-        proof = "" if self.size.detail else self._proof(finding)
+        owner = self._show(terms.pop(t("Owner"), t("None")), length)
+        proof = "" if self.size.detail else self._brief_proof(finding)
         labels = [t.severity(finding), self._kind(finding), proof, f"{t('Owner')}: {owner}"]
         first = " · ".join([f"**{self._name(finding)}**", *filter(None, labels)])
         more = {t("Reason"): finding.triage.reason} | terms
-        second = [f"{name}: {self._cut(text, length)}" for name, text in more.items() if text]
+        second = [f"{name}: {self._show(text, length)}" for name, text in more.items() if text]
         if t.decider(finding):
             second.append(t.outcome(finding))
         return f"- {first}<br>{' · '.join(second)}" if second else f"- {first}"
 
     def _closed(self, finding: Finding) -> str:
+        """A fixed or dismissed finding, struck through."""
         t, triage = self.t, finding.triage
         length = self.size.detail or self.size.title
-        why = self._cut(triage.reason, length)
+        why = self._show(triage.reason, length)
         if not why and (proof := triage.addressed_by):
-            why = f"“{self._cut(proof.quote, length)}” ({t('Line {line}', line=proof.line)})"
+            why = f"“{self._show(proof.quote, length)}” ({t('Line {line}', line=proof.line)})"
         said = f": {why}" if why else ""
         by = f" <sub>{t.decider(finding)}</sub>" if t.decider(finding) else ""
         line = f"~~{self._name(finding)}~~ · {t.severity(finding)} · {t.state(finding)}{said}{by}"
         if not self.size.detail and finding.kind == "shown":
-            line += f" {self._proof(finding)}"
+            line += f" {self._brief_proof(finding)}"
         if triage.state == "dismissed":
             return f"- [x] {line} {tick_comment(self.report, finding)}"
         return f"- {line}"
 
-    def _place(self, finding: Finding) -> Callable[[Reference], str]:
-        def place(reference: Reference) -> str:
-            self._shown.add(reference.path)
-            name = safe(f"{whole_path(self.report, reference)}:{reference.line}")
-            link = line_link(self.site or "", self.report, finding, reference)
-            return f"[{name}]({link})" if link else name
-
-        return place
+    def _place(self, finding: Finding, reference: Reference) -> str:
+        """A reference's path and line, linked to that line if the `site` is known."""
+        self._shown.add(reference.path)
+        name = safe(f"{whole_path(self.report, reference)}:{reference.line}")
+        link = line_link(self.site or "", self.report, finding, reference)
+        return f"[{name}]({link})" if link else name
 
     def _all_details(self, findings: Iterable[Finding]) -> list[str]:
         return list(map(self._details, findings)) if self.size.detail else []
@@ -285,16 +238,17 @@ class Section:
             facts.append(t("Severity changed from {severity}", severity=t.label(judged or "")))
         if finding.triage.change == "still_open" and is_open(finding):
             facts.append(t.label("still_open"))
-        head = f"**{self._name(finding)}**<br>{self._cut(finding.evidence, length)}"
+        head = f"**{self._name(finding)}**<br>{self._show(finding.evidence, length)}"
         if small_print := " · ".join(filter(None, facts)):
             head += f" <sub>{small_print}</sub>"
-        return "\n".join([head, *(f"- {line}" for line in self._shown_by(finding))])
+        return "\n".join([head, *(f"- {line}" for line in self._detail_lines(finding))])
 
-    def _shown_by(self, finding: Finding) -> Iterator[str]:
+    def _detail_lines(self, finding: Finding) -> Iterator[str]:
+        """A finding's quotes, terms and sources, but for those that its task line has shown."""
         t, length = self.t, self.size.detail
         triage, is_task = finding.triage, is_open(finding) and finding in self.report.findings
         if finding.suggested_action and not is_task:
-            yield f"{t('Next step')}: {self._cut(finding.suggested_action, length)}"
+            yield f"{t('Next step')}: {self._show(finding.suggested_action, length)}"
         if not is_task:
             yield from self._contrast(finding)
         if finding.anchor and finding.kind == "forecast":
@@ -303,20 +257,20 @@ class Section:
             yield f"{t.label('recorded')} · {self._quoted(triage.addressed_by)}"
         if (terms := triage.acceptance) and is_closed(finding):  # They return if it is reopened.
             said = terms.reason, terms.owner, str(terms.look_again or ""), terms.warning_sign
-            if line := " · ".join(self._cut(text, length) for text in said if text):
+            if line := " · ".join(self._show(text, length) for text in said if text):
                 yield f"{t('Accepted earlier')}: {line}"
         references, searches = beyond_contrast(finding)
         for reference in references:
-            place = self._place(finding)(reference)
-            yield f"{t('Repository')}: {place} “{self._cut(reference.quote, length)}”"
+            place = self._place(finding, reference)
+            yield f"{t('Repository')}: {place} “{self._show(reference.quote, length)}”"
         if searches:
-            asked = "; ".join(self._cut(search, length) for search in searches)
+            asked = "; ".join(self._show(search, length) for search in searches)
             yield f"{t('No match in the repository for')}: {asked}"
         for citation in finding.citations:
             yield f"{t('Source')}: {self._citation(citation)}"
 
     def _quoted(self, anchor: Anchor) -> str:
-        quote = self._cut(anchor.quote, self.size.detail)
+        quote = self._show(anchor.quote, self.size.detail)
         return f"{self.t('Line {line}', line=anchor.line)}: “{quote}”"
 
     def _citation(self, citation: Citation) -> str:
@@ -328,11 +282,11 @@ class Section:
         passage = passage and passage.but(quote=shown.add(passage.quote, length))
         return safe(cited(Citation(title=title, link=address, passage=passage)))
 
-    def _answered(self) -> str:
-        """The worries that the repository has already answered."""
+    def _already_handled(self) -> str:
+        """The findings that were set aside because the repository answers them."""
 
         def line(finding: SetAside) -> str:
-            places = ", ".join(map(self._place(finding), finding.references[:2]))
+            places = ", ".join(self._place(finding, one) for one in finding.references[:2])
             return f"- “{self._title(finding)}” {places}"
 
         answered = (f for f in self.report.set_aside if f.reason == "already_handled")
@@ -354,19 +308,3 @@ class Section:
                 sent += f": {', '.join(map(self._shown.add, read.files))}"
             facts.append(sent)
         return f"<sub>{safe(' · '.join(facts))}</sub>"
-
-
-def heading(t: Words, title: str, path: str) -> str:
-    name = " ".join(filter(None, [safe(title), path and f"<sub>{safe(path)}</sub>"]))
-    return name and f"### {t('Draft')}: {name}"
-
-
-def what_a_tick_does(t: Words) -> str:
-    """The line above a list of boxes, which a reader would otherwise take for things to do."""
-    does = t("Tick a box to dismiss an item that does not apply.")
-    return f"{does} **{t('A tick does not mean “done”.')}**"
-
-
-def fold(name: str, parts: Iterable[str]) -> str:
-    inside = "\n\n".join(filter(None, parts))
-    return f"<details><summary>{name}</summary>\n\n{inside}\n\n</details>"

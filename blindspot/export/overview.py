@@ -6,7 +6,7 @@ from blindspot.export.safe import safe, without_backticks
 
 
 def attention_table(reports: list[tuple[str, Report]], refused: list[tuple[str, str]]) -> str:
-    """Drafts with the most severe open findings come first; unreviewed ones stand last."""
+    """A row for each draft, with the most severe open findings first and unreviewed ones last."""
     t = Words("ja" if reports and all(r.language == "ja" for _, r in reports) else "en")
 
     def counts(report: Report) -> list[int]:

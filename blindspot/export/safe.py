@@ -25,7 +25,7 @@ _TRACKER = re.compile(r"/(issues|pull|merge_requests|discussions|commit|work_ite
 
 
 def safe(text: str) -> str:
-    """For the middle of a line. Callers start each line with words of their own."""
+    """Escapes text for the middle of a line. Callers start each line with words of their own."""
     text = _LIVE.sub("\\g<0>\u200b", one_line(text))
     return _MARKUP.sub(r"\\\g<0>", text).translate(_ENTITIES)
 
@@ -50,16 +50,18 @@ def folder_of(report: Report) -> str:
 
 
 def whole_path(report: Report, reference: Reference) -> str:
-    """From the top of the repository."""
+    """A reference's path from the top of the repository."""
     return folder_of(report) + reference.path
 
 
 def line_link(site: str, report: Report, finding: Finding, reference: Reference) -> str | None:
-    """The commit and the path may come from a forged block, so neither can lead off the site."""
+    """The address of a cited line on the repository's `site`, if one can be built.
+
+    The commit and the path may come from a forged block, so neither may lead off the site.
+    """
     path = whole_path(report, reference)
-    if not (site and re.fullmatch(r"[0-9a-f]{3,64}", finding.commit or "")) or ".." in path.split(
-        "/"
-    ):
+    has_commit = re.fullmatch(r"[0-9a-f]{3,64}", finding.commit or "")
+    if not site or not has_commit or ".." in path.split("/"):
         return None
     # A rendered document has no lines, so its source is linked.
     source = "?plain=1" if path.lower().endswith(TEXT_SUFFIXES) else ""
@@ -67,10 +69,10 @@ def line_link(site: str, report: Report, finding: Finding, reference: Reference)
 
 
 def with_code(text: str) -> Markup:
-    """As HTML, in which only the names that a model set in backticks are marked up."""
+    """The text as HTML, in which only the names that a model set in backticks are marked up."""
     return Markup(_CODE.sub(r"<code>\1</code>", str(escape(text))))
 
 
 def without_backticks(title: str) -> str:
-    """For a title in a place that cannot mark names up."""
+    """The title without the backticks around names, for a place that cannot mark them up."""
     return _CODE.sub(r"\1", title)

@@ -8,7 +8,8 @@ from blindspot.core.report import Report
 from blindspot.core.words import Words
 from blindspot.draft.exclusions import REPORT_END, report_spans
 from blindspot.export.carried import CHECK, state_in
-from blindspot.export.markdown import DEFAULT_LIMIT, Part, Section, Size, block, fitted, heading
+from blindspot.export.markdown import Section
+from blindspot.export.markdown_block import DEFAULT_LIMIT, Part, Size, block, fitted, fold, heading
 from blindspot.export.safe import safe
 from blindspot.github.breaches import check_part
 from blindspot.triage.state import DocumentState
@@ -35,13 +36,13 @@ def render(
     the pull request. The check against the decision log comes first, if there is one.
     """
     check = entries.get(CHECK)
-    checked = [_settled(check, lambda one, size: check_part(one, size, site))] if check else []
+    checked = [_as_read_back(check, lambda one, size: check_part(one, size, site))] if check else []
     shown = {path: one for path, one in entries.items() if path != CHECK or checked[0].text}
     reports = [*(entry.report for entry in shown.values()), *problems.values()]
     languages = {report.language for report in reports if isinstance(report, Report)}
     t = Words("ja" if languages == {"ja"} else "en")
     parts = [
-        _part(path, entries.get(path), problems.get(path), site, t)
+        _draft_part(path, entries.get(path), problems.get(path), site, t)
         for path in sorted({*entries, *problems} - {*departed, CHECK})
     ]
     if unlisted:
@@ -53,7 +54,10 @@ def render(
     more = Part(f"*{t('The report continues in a comment below.')}*")
     pages: list[list[Part]] = [[]]
     parts = [*checked, *parts] or [Part(t("No draft is changed."))]
-    for part in [*parts, *(_folded(path, entries[path], site, t) for path in sorted(departed))]:
+    for part in [
+        *parts,
+        *(_departed_part(path, entries[path], site, t) for path in sorted(departed)),
+    ]:
         limit = room if len(pages) == 1 else DEFAULT_LIMIT
         if part.text and len(block([*pages[-1], part, more], t.language)) > limit:
             pages.append([])
@@ -61,9 +65,10 @@ def render(
     return [block(page if page is pages[-1] else [*page, more], t.language) for page in pages]
 
 
-def _part(
+def _draft_part(
     path: str, entry: DocumentState | None, problem: Report | str | None, site: str, t: Words
 ) -> Part:
+    """One draft's part: its entry, under a notice of any `problem` in this run."""
     if isinstance(problem, Report):
         skipped = Section(DocumentState(report=problem), Size(), path, site)
         if entry is None:
@@ -75,11 +80,13 @@ def _part(
         return Part(f"{heading(t, '', path)}\n\n{notice}")
     if notice:
         notice += f"\n\n*{t('What follows is from an earlier review.')}*"
-    return _settled(entry, lambda one, size: Section(one, size, path, site).part(notice=notice))
+    return _as_read_back(
+        entry, lambda one, size: Section(one, size, path, site).part(notice=notice)
+    )
 
 
-def _settled(entry: DocumentState, build: Callable[[DocumentState, Size], Part]) -> Part:
-    """The entry as the next run will read it back, so that a run with no news changes nothing."""
+def _as_read_back(entry: DocumentState, build: Callable[[DocumentState, Size], Part]) -> Part:
+    """Builds a part from the state that it will carry, so a run with no news changes nothing."""
 
     def shown(document: DocumentState) -> Part:
         room = DEFAULT_LIMIT - 200  # It may have to point to the next block.
@@ -89,19 +96,19 @@ def _settled(entry: DocumentState, build: Callable[[DocumentState, Size], Part])
     return shown(state_in(first.entry)) if first.entry else first
 
 
-def _folded(path: str, entry: DocumentState, site: str, t: Words) -> Part:
-    part = _part(path, entry, None, site, t)
+def _departed_part(path: str, entry: DocumentState, site: str, t: Words) -> Part:
+    part = _draft_part(path, entry, None, site, t)
     name = t("Decisions on a draft that has left this pull request")
-    return replace(part, text=f"<details><summary>{name}</summary>\n\n{part.text}\n\n</details>")
+    return replace(part, text=fold(name, [part.text]))
 
 
 def room_in(text: str) -> int:
-    """What a block may take of a description. Its author keeps some room to write on."""
+    """The characters that a block may take of a description, leaving its author some."""
     return DEFAULT_LIMIT - len(splice(text, ""))
 
 
 def splice(text: str, report: str) -> str:
-    """`text` with exactly one block, and every other byte as it was."""
+    """Returns `text` with `report` as its only block, and every other byte as it was."""
     lines = text.split("\n")
     spans = report_spans(lines)
     if not spans:

@@ -6,9 +6,10 @@ work as they do for a draft. A breach cites the decision's words, and refers to 
 
 from blindspot.core.report import Finding, Reference, is_open, models_of
 from blindspot.core.words import Words
-from blindspot.export.carried import CHECK, Shown, entry_of, tick_comment
+from blindspot.export.carried import CHECK, entry_of, tick_comment
+from blindspot.export.carried_fields import Shown
 from blindspot.export.cleaning import in_own_language, without_local_paths
-from blindspot.export.markdown import Part, Size, fold, what_a_tick_does
+from blindspot.export.markdown_block import Part, Size, fold, what_a_tick_does
 from blindspot.export.safe import line_link, safe
 from blindspot.triage.state import DocumentState
 

@@ -7,7 +7,7 @@ from itertools import zip_longest
 from blindspot.core.errors import BlindspotError
 from blindspot.core.messages import Message
 from blindspot.export.carried import read_entries, with_ticks
-from blindspot.export.markdown import DEFAULT_LIMIT, is_visible
+from blindspot.export.markdown_block import DEFAULT_LIMIT, is_visible
 from blindspot.github.api import GitHubError
 from blindspot.github.block import GITHUB_LIMIT, OWN_COMMENT, room_in, splice
 from blindspot.github.client import Place, PullRequest

@@ -16,7 +16,8 @@ from blindspot.draft.files import decode
 from blindspot.draft.model import Draft
 from blindspot.draft.reader import read_draft
 from blindspot.evidence.repository.files import Checkout
-from blindspot.export.carried import CHECK, drafts_among, hashed
+from blindspot.export.carried import CHECK, drafts_among
+from blindspot.export.carried_fields import hashed
 from blindspot.github import block
 from blindspot.github.api import GitHubError
 from blindspot.github.client import PullRequest
