@@ -8,8 +8,12 @@ import pytest
 
 from blindspot.service import audits
 from blindspot.service.decision_logs import open_log
-from blindspot.store.database import delete_document
-from tests.mock_endpoint import error, stream
+from blindspot.service.pull_check import NO_CHECK_YET
+from blindspot.store.database import delete_document, open_history
+from blindspot.triage.outline import Outline
+from blindspot.triage.records import RunRecord
+from blindspot.triage.review import Revision
+from tests.mock_endpoint import DRAFT, error, stream
 
 QUEUE, STORE, CRON, KAFKA = (
     f"docs/adr/000{name}.md" for name in ("1-queue", "2-store", "3-cron", "4-kafka")
@@ -185,7 +189,7 @@ def test_a_decision_that_cannot_be_read_is_not_left_out_in_silence(audit, repo):
     assert KAFKA not in rows and not rows[QUEUE]["conflicts_with"]
 
 
-def test_the_last_verdicts_follow_the_text_and_go_with_a_deletion(audit, model, repo):
+def test_the_last_verdicts_follow_the_text(audit, model, repo):
     def last():
         return asyncio.run(audits.last_verdicts(open_log()))
 
@@ -196,8 +200,42 @@ def test_the_last_verdicts_follow_the_text_and_go_with_a_deletion(audit, model, 
     row = rows[QUEUE]
     assert (row.verdict, row.commit, row.audited_on) == ("drifted", report["commit"], date.today())
     assert row.commitment.line == 10
-    delete_document("any")
-    assert list(last()) == [CRON]
+
+
+NOTES = (
+    "# Notes on orders\n\nOrders go to postgres, as Wilhelmina asked.\n\nWe will move them soon.\n"
+)
+
+
+@pytest.mark.parametrize(
+    ("path", "text", "kept"),
+    [
+        ("", DRAFT, {QUEUE, STORE, KAFKA}),
+        (QUEUE, DRAFT, {STORE, KAFKA}),  # An earlier text of that file.
+        ("", FILES[QUEUE], {STORE, KAFKA}),
+        ("", f"{DRAFT}\nWe will send all jobs *through RabbitMQ*.\n", {STORE, KAFKA}),
+        (KAFKA, FILES[KAFKA], set()),  # Each of the others read it, as a later decision.
+        ("notes.md", NOTES, {QUEUE, KAFKA}),
+        ("", NOTES, {QUEUE, KAFKA}),
+    ],
+)
+def test_a_deleted_document_takes_only_the_verdicts_that_rest_on_it(
+    audit, model, repo, home, path, text, kept
+):
+    commit(repo, {"notes.md": NOTES})
+    cited = {"path": "notes.md", "line": 3, "quote": "as Wilhelmina asked"}
+    model.rulings[STORE]["references"] = [cited]
+    audit()
+    with open_history() as history:
+        revision = Revision(key="gone", draft=text, path=path and str(repo / path))
+        run = RunRecord(report=NO_CHECK_YET.report, outline=Outline.of(revision.read()))
+        history.save(revision, [run])
+    delete_document("gone")
+    on_disk = b"".join(file.read_bytes() for file in home.rglob("*") if file.is_file())
+    assert (b"Wilhelmina" in on_disk) == (STORE in kept)
+    assert (b"through RabbitMQ" in on_disk) == (QUEUE in kept)
+    audit()
+    assert set(model.asked) == {QUEUE, STORE, KAFKA} - kept
 
 
 def test_a_models_words_stay_text_in_markdown_and_html(cli, model):

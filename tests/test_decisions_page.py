@@ -6,8 +6,10 @@ from datetime import date
 import pytest
 
 from blindspot.core.report import Acceptance
+from blindspot.draft.reader import read_draft
 from blindspot.examples import bike_hire
 from blindspot.service import decisions, stored
+from blindspot.service.log_rows import LogRow
 from blindspot.ui.decisions import source
 from scripts.make_log_example import committed_copy, remake
 from tests.mock_endpoint import DRAFT, error, keep_alive, stream
@@ -183,3 +185,17 @@ def test_a_failed_or_cancelled_check_never_looks_clean(spoke, endpoint):
     endpoint.intercept = lambda request: error(401, "No")
     settle(press(app, "Check this change"))
     assert "was not checked" in app.error[0].value and not app.success
+
+
+@pytest.mark.parametrize(
+    ("more", "made_on"),
+    [
+        ("## 変更履歴\n\n| 日付 | 内容 |\n|-|-|\n| 2026-03-01 | 改訂 |\n| 2026-01-17 | 初版 |", 17),
+        ("## Changelog\n\n- 2026-01-05: Proposed\n- 2026-02-01: Accepted", 5),
+        ("Date: 2026-01-09\n\n## Changelog\n\n- 2026-01-05: Proposed", 9),
+        ("## History\n\nThe outage of 2026-01-05 started it.", None),
+    ],
+)
+def test_a_decision_with_no_date_in_its_header_is_dated_by_its_list_of_changes(more, made_on):
+    draft = read_draft(f"# Use Postgres\n\n{more}\n\n## Decision\n\nWe will use Postgres.\n")
+    assert LogRow("0001.md", draft, None).made_on == (made_on and date(2026, 1, made_on))

@@ -11,6 +11,19 @@ from blindspot.core.report import Anchor, Frozen, Reference, Usage
 Verdict = Literal["drifted", "failed", "unverifiable", "holds", "retired"]
 # In the order in which a report lists them.
 VERDICTS: tuple[Verdict, ...] = get_args(Verdict)
+# The cache key of a verdict starts with this. Its entry has `sources`.
+VERDICT_KEY = "verdict:"
+
+
+class Sources(Frozen):
+    """What a cached verdict was made from, so that it can go with a deleted document.
+
+    `files` are real paths, `hashes` are those of decisions, and `quotes` are words that it repeats.
+    """
+
+    files: list[str]
+    hashes: list[str]
+    quotes: list[str]
 
 
 class AuditedDecision(Frozen):

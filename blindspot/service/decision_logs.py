@@ -94,7 +94,8 @@ def _reading_code() -> str:
 def running_log(plan: LogPlan, emit: Emit) -> Iterator[tuple[ModelRun, list[str]]]:
     """A run with the cache, and the list in which its warnings collect.
 
-    Its cache entries belong to no document, so deleting any document erases them.
+    Its cache entries belong to no document, so deleting any document erases them, apart from
+    the verdicts that do not rest on it.
     """
     channel = Channel(emit)
     with DiskCache(channel) as cache:

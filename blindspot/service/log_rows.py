@@ -5,6 +5,7 @@ No model is called.
 
 import asyncio
 import os
+import re
 from collections import defaultdict
 from collections.abc import Mapping
 from contextlib import suppress
@@ -18,6 +19,7 @@ from blindspot.core.errors import BlindspotError
 from blindspot.core.paths import data_folder, path_in_repository, work_tree
 from blindspot.core.settings import Settings, repository_folder
 from blindspot.core.text import digest, folded
+from blindspot.draft.dates import first_date
 from blindspot.draft.files import read_file
 from blindspot.draft.model import Draft
 from blindspot.evidence.repository.git import GitError, in_work_tree
@@ -34,6 +36,10 @@ _COLUMNS = (
     "number", "title", "date", "status", "verdict", "why", "audited_on", "open_findings",
     "risks_due", "path",
 )  # fmt: skip
+_CHANGES = re.compile(
+    r"[\W\d]*(change ?log|(change|revision|document|version) history|revisions"
+    r"|(変更|改訂|改定|更新)履歴)\W*"
+)
 
 
 @dataclass(frozen=True)
@@ -60,6 +66,13 @@ class LogRow:
     @property
     def title(self) -> str:
         return self.draft.title or PurePosixPath(self.path).stem
+
+    @cached_property
+    def made_on(self) -> date | None:
+        """The date in its header, or else the earliest in its own list of changes."""
+        lists = (one for one in self.draft.sections if _CHANGES.fullmatch(folded(one.heading)))
+        lines = (line for one in lists for part in one.passages for line in part.text.split("\n"))
+        return self.draft.date or min(filter(None, map(first_date, lines)), default=None)
 
     @property
     def status(self) -> str:
@@ -142,7 +155,7 @@ def to_csv(table: LogTable) -> str:
         draft, audited = row.draft, row.audited
         verdict = [row.state, audited and audited.why, audited and audited.audited_on]
         counts = [row.review and row.review.open, len(row.risks_due)]
-        values = [draft.number, row.title, draft.date, draft.status, *verdict, *counts, row.path]
+        values = [draft.number, row.title, row.made_on, draft.status, *verdict, *counts, row.path]
         return ["" if value is None else value for value in values]
 
     return spreadsheet(_COLUMNS, (dict(zip(_COLUMNS, cells(r), strict=True)) for r in table.rows))

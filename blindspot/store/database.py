@@ -17,6 +17,7 @@ from blindspot.store.erasing import (
     erase_cache_except,
     erase_from_backups_except,
     erase_from_copies,
+    erase_verdicts_on,
     is_damage,
 )
 from blindspot.store.history import History, HistoryError
@@ -62,6 +63,7 @@ def delete_document(key: str) -> None:
     """
     with open_history() as history:
         erase_from_copies(key, [revision.id for revision in history.revisions(key)])
+        erase_verdicts_on(history.db, key)
         history.delete(key)
         erase_cache_except(history.cache_owners())
         # The index of a precedents folder may hold the draft too. It is rebuilt when next needed.

@@ -10,11 +10,11 @@ from typing import Annotated, Literal
 
 from pydantic import BaseModel
 
-from blindspot.core.audit import AuditedDecision
+from blindspot.core.audit import VERDICT_KEY, AuditedDecision, Sources
 from blindspot.core.cache import Cache
 from blindspot.core.messages import WITH_IDS, Message
 from blindspot.core.report import Frozen
-from blindspot.core.text import digest, shorten
+from blindspot.core.text import digest, encodable, shorten
 from blindspot.draft.anchors import find_quote
 from blindspot.draft.model import Draft
 from blindspot.evidence.repository.files import Checkout
@@ -68,6 +68,7 @@ class _Kept(Frozen):
     batches: list[Lookups]
     later_read: list[str]
     basis: str
+    sources: Sources
 
 
 class CallFailed(Exception):
@@ -95,7 +96,7 @@ async def last_verdict(
 
 
 def _key(checkout: Checkout, path: str, draft: Draft) -> str:
-    return digest("audit", str(checkout.folder), path, draft.hash)
+    return VERDICT_KEY + digest(str(checkout.folder), path, draft.hash)
 
 
 async def _kept(cache: Cache, checkout: Checkout, path: str, draft: Draft) -> _Kept | None:
@@ -185,6 +186,19 @@ class Hearing:
         seen = [_LINE_NUMBERS.sub("", text) for text in self._seen]
         return digest(json.dumps([asker, prompts, others, seen]))
 
+    def _sources(self, ruling: _Ruling) -> Sources:
+        """This decision, the later ones that were read or named, and every file that was shown."""
+        tree, later = self.inquiry.runner.tree, self.later
+        read = later.among([*self._later_read, *ruling.conflicts_with])
+        drafts = [self.draft, *(later.drafts[path] for path in read)]
+        paths = [self.path, *read, *tree.shown]
+        quotes = [ruling.commitment.quote, *(one.quote for one in ruling.references)]
+        return Sources(
+            files=[encodable(str(tree.checkout.folder / path)) for path in paths],
+            hashes=[draft.hash for draft in drafts],
+            quotes=[*quotes, *(draft.title for draft in drafts if draft.title)],
+        )
+
     async def _conclude(self, ruling: _Ruling) -> AuditedDecision:
         row, tree = self._checked(ruling), self.inquiry.runner.tree
         kept = _Kept(
@@ -193,6 +207,7 @@ class Hearing:
             batches=self._batches,
             later_read=self._later_read,
             basis=self._basis(ruling),
+            sources=self._sources(ruling),
         )
         entry = kept.model_dump(mode="json", context=WITH_IDS)
         await self.inquiry.run.cache.set(_key(tree.checkout, self.path, self.draft), entry)

@@ -58,7 +58,7 @@ def summary(table: LogTable) -> None:
 
 def chart(rows: list[LogRow]) -> None:
     """Draws how many decisions were made in each period, coloured by what became of them."""
-    dated = [(row.draft.date, row.state) for row in rows if row.draft.date]
+    dated = [(row.made_on, row.state) for row in rows if row.made_on]
     if not dated:
         say(t("No decision states its date, so there is no chart of the log over time."), "small")
         return
