@@ -257,3 +257,15 @@ def test_a_japanese_log_is_audited_in_japanese(audit, model, endpoint, repo):
     report, rows = audit("記録")
     assert (report["language"], rows[path]["verdict"]) == ("ja", "holds")
     assert all("Write in Japanese" in call.prompt for call in endpoint.calls)
+
+
+def test_an_ignored_decision_is_named_and_never_sent(audit, cli, endpoint, repo):
+    commit(repo, {".blindspotignore": f"{STORE}\n"})
+    report, rows = audit()
+    assert (report["status"], set(rows)) == ("complete", {QUEUE, KAFKA, CRON})
+    assert [warning.split()[0] for warning in report["warnings"]] == [STORE]
+    assert not any("Store orders" in call.prompt for call in endpoint.calls)
+    assert f"`{report['commit'][:12]}`" in cli("audit")[1]
+    commit(repo, {".blindspotignore": "docs/\n"})
+    code, _, err = cli("audit")
+    assert code == 2 and ".blindspotignore" in err

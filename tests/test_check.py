@@ -388,3 +388,33 @@ def test_an_agent_can_check_only_if_the_user_allowed_code(endpoint, project):
     breach_it()
     answering(endpoint, BREACH)
     asyncio.run(session())
+
+
+@pytest.mark.parametrize("name", ["two  spaces.py", " lead.py", "back\\slash.py", "<draft>.py"])
+@pytest.mark.skipif(os.name == "nt", reason="Windows has no such names")
+def test_a_breach_is_kept_whatever_its_file_is_called(check, endpoint, name):
+    write({name: "import pymongo\n"})
+    answering(endpoint, BREACH | {"path": name.replace("<", "‹")})
+    assert [breach["change"]["path"] for breach in check()["breaches"]] == [name]
+
+
+def test_a_file_that_replaces_a_link_is_checked(check, endpoint):
+    Path("db.py").symlink_to("app.py")
+    commit()
+    Path("db.py").unlink()
+    write({"db.py": "import pymongo\n"})
+    assert check()["files"] == 1 and "+1| import pymongo" in sent(endpoint)
+
+
+def test_another_encoding_is_no_change(check, endpoint):
+    write({"app.py": CODE.encode("utf-16")})
+    assert (check()["not_checked"], endpoint.calls) == ([], [])
+
+
+def test_what_a_merge_under_way_brings_from_the_base_is_no_change(check, endpoint):
+    git("branch", "mine")
+    commit({"theirs.py": "import theirs\n"})
+    git("checkout", "-q", "mine")
+    commit({"mine.py": "import mine\n"})
+    git("merge", "--no-commit", "main")
+    assert check()["files"] == 1 and "import theirs" not in sent(endpoint)

@@ -4,7 +4,7 @@ import hashlib
 import posixpath
 import re
 from collections import Counter
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import PurePosixPath
@@ -15,7 +15,7 @@ from blindspot.draft.discovery import is_changed_draft, why_no_draft
 from blindspot.draft.files import SUFFIXES
 from blindspot.draft.model import Draft
 from blindspot.draft.reader import read_draft
-from blindspot.evidence.repository.change import Reader, Rules, shown_path
+from blindspot.evidence.repository.change import Reader, shown_path
 from blindspot.evidence.repository.tree import NoText, masked_text
 
 ADR_DIR = ".adr-dir"
@@ -100,17 +100,18 @@ def read_log(
     paths: Iterable[str],
     read: Reader,
     place: LogPlace,
-    rules: Rules | None = None,
+    why_closed: Callable[[str], str | None],
     known: dict[str, Draft] | None = None,
 ) -> DecisionLog:
     """Reads the decisions among `paths`, with one call of `read`. Raises NoLog if there is none.
 
+    `why_closed` gives a key of `core.check.WHY_LEFT_OUT` for a path that is not to be read.
     `known` holds what an earlier call read, by path and content. It is left holding this log.
     """
     found = sorted(filter(place.holds, paths))
     if not found:
         raise NoLog(_no_log(place))
-    closed = {path: why for path in found if (why := (rules or Rules()).why_closed(path))}
+    closed = {path: why for path in found if (why := why_closed(path))}
     contents = read([path for path in found if path not in closed])
     decisions, unread, drafts = [], dict[str, str](), dict[str, Draft]()
     for path in found:

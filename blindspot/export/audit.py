@@ -50,7 +50,8 @@ def to_markdown(report: AuditReport) -> str:
     if drifted := [row for row in report.decisions if row.verdict == "drifted"]:
         parts += [f"## {t('What has drifted')}", _ways_out(t)]
         parts += [_drift(row, t) for row in drifted]
-    return "\n\n".join([*parts, safe(_footer(report, t))]) + "\n"
+    commit = report.commit and f"`{report.commit[:12]}`"  # `safe` would break it, to stop a link.
+    return "\n\n".join([*parts, _footer(safe(report.model), commit, t)]) + "\n"
 
 
 def to_html(report: AuditReport) -> str:
@@ -64,7 +65,7 @@ def to_html(report: AuditReport) -> str:
         status_notes=STATUS_NOTES,
         rows={row.path: (number, row) for number, row in enumerate(report.decisions)},
         ways_out=_ways_out(t),
-        footer=_footer(report, t),
+        footer=_footer(report.model, report.commit and report.commit[:12], t),
         with_code=with_code,
     )
 
@@ -109,9 +110,9 @@ def _ways_out(t: Words) -> str:
     return t("For each that has drifted, bring the code back to it, or amend or supersede it.")
 
 
-def _footer(report: AuditReport, t: Words) -> str:
-    facts = [t("This is advice from a model, not a gate. A person decides."), report.model]
-    return " · ".join(filter(None, [*facts, (report.commit or "")[:12]]))
+def _footer(model: str, commit: str | None, t: Words) -> str:
+    advice = t("This is advice from a model, not a gate. A person decides.")
+    return " · ".join(filter(None, [advice, model, commit]))
 
 
 def _for_others(report: AuditReport, language: str) -> AuditReport:

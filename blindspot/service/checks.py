@@ -70,7 +70,7 @@ def prepare(
             decisions = list(filter(place.holds, paths))
             rules = sides.rules([*decisions, *(n for file in sides.touched for n in file.names)])
             with known_decisions(root, place) as known:
-                log = read_log(decisions, read, place, rules, known)
+                log = read_log(decisions, read, place, rules.why_closed, known)
             change = sides.change(rules)
     except NoLog as error:
         where = Message("Decisions count once they are committed on the base branch.")

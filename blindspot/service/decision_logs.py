@@ -8,7 +8,7 @@ import os
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
 from pydantic import TypeAdapter, ValidationError
@@ -21,8 +21,10 @@ from blindspot.core.text import digest
 from blindspot.draft.model import Draft
 from blindspot.evidence.decision_log import DecisionLog, LogPlace, find_log, read_log
 from blindspot.evidence.decision_log import NoLog as NoLog
+from blindspot.evidence.repository.change import Rules
 from blindspot.evidence.repository.diff import on_disk
-from blindspot.evidence.repository.files import Checkout, checkout_at, list_files
+from blindspot.evidence.repository.files import Checkout, Listing, checkout_at, list_files
+from blindspot.evidence.repository.git import in_work_tree, split
 from blindspot.pipeline.log.plan import LogPlan as LogPlan
 from blindspot.pipeline.log.plan import SmallModel as SmallModel
 from blindspot.pipeline.log.plan import plan_log as plan_log
@@ -63,10 +65,27 @@ def open_log(folder: Path | None = None, start: Path = Path()) -> OpenLog:
     with tempfile.TemporaryDirectory() as scratch:
         listing = list_files(checkout, Path(scratch))
     place = find_log(listing.files, read, named)
+    closed = _closed_decisions(root, place, listing)
     with known_decisions(root, place) as known:
-        log = read_log(listing.files, read, place, known=known)
-    absent = {path: "absent" for path in listing.gaps if place.holds(path)}
-    return OpenLog(checkout, replace(log, unread=log.unread | absent))
+        log = read_log([*listing.files, *closed], read, place, closed.get, known)
+    if not log.decisions and "ignored" in closed.values():
+        raise NoLog(
+            Message(
+                "Ignore rules keep the decisions from being read; "
+                "take them out of .blindspotignore."
+            )
+        )
+    return OpenLog(checkout, log)
+
+
+def _closed_decisions(root: Path, place: LogPlace, listing: Listing) -> dict[str, str]:
+    """The decisions that the listing leaves out, each with a key of WHY_LEFT_OUT."""
+    closed = {path: "absent" for path in listing.gaps if place.holds(path)}
+    tracked = split(in_work_tree(root, root, "ls-files", "-z")) if work_tree(root) else []
+    for path in filter(place.holds, set(tracked).difference(listing.files, closed)):
+        if os.path.lexists(file := root / path):
+            closed[path] = "link" if file.is_symlink() else Rules().why_closed(path) or "ignored"
+    return closed
 
 
 @contextmanager

@@ -15,7 +15,7 @@ from blindspot.core.errors import BlindspotError
 from blindspot.core.settings import Settings
 from blindspot.draft.files import decode
 from blindspot.evidence.decision_log import find_log, read_log
-from blindspot.evidence.repository.change import Rules, Touched, change_of
+from blindspot.evidence.repository.change import Rules, Touched, change_of, touched_by_kind
 from blindspot.evidence.repository.diff import Span, on_disk
 from blindspot.evidence.repository.files import Checkout, checkout_at
 from blindspot.evidence.repository.tree import MAX_FILE_BYTES
@@ -49,7 +49,7 @@ class PullChange:
         tip, fork, head = self._tip, self._fork, self._changes.head
         paths = {path for path, entry in self._pull.tree(tip).items() if entry.is_regular}
         read = partial(self._read, tip)
-        log = read_log(paths, read, find_log(paths, read, log_folder), self._base_rules)
+        log = read_log(paths, read, find_log(paths, read, log_folder), self._base_rules.why_closed)
         plan = plan_log(settings, log.language)
         old, new = partial(self._read, fork), partial(self._read, head)
         change = change_of(self._touched, self._rules, old, new)
@@ -70,8 +70,12 @@ class PullChange:
         for path, before in sorted(self._changes.before.items()):
             was, now = old.get(before), new.get(path)
             if was != now or (was and before != path):
-                is_link = any(not entry.is_regular for entry in (was, now) if entry)
-                touched.append(Touched(before if was else None, path if now else None, is_link))
+                touched += touched_by_kind(
+                    before if was else None,
+                    path if now else None,
+                    was_link=bool(was and not was.is_regular),
+                    is_link=bool(now and not now.is_regular),
+                )
         return touched
 
     def _ignore_rules(self) -> tuple[Rules, Rules]:

@@ -25,7 +25,7 @@ from blindspot.evidence.repository.files import (
 )
 from blindspot.evidence.repository.gaps import BINARY_SUFFIXES, leaves_a_gap
 from blindspot.evidence.repository.git import Scratch
-from blindspot.evidence.repository.masking import is_data_file
+from blindspot.evidence.repository.masking import MASK, is_data_file
 from blindspot.evidence.repository.tree import MAX_FILE_BYTES, NoText, masked_text
 
 # Gives the bytes of these paths on one side. A path that it cannot get is left out.
@@ -94,6 +94,15 @@ class Touched:
         return list(dict.fromkeys(name for name in (self.old, self.new) if name))
 
 
+def touched_by_kind(
+    old: str | None, new: str | None, was_link: bool, is_link: bool
+) -> list[Touched]:
+    """One change, or two if a file replaces a link or a link a file, so that the file is read."""
+    if old and new and was_link != is_link:
+        return [Touched(old, None, was_link), Touched(None, new, is_link)]
+    return [Touched(old, new, was_link or is_link)]
+
+
 @dataclass(frozen=True)
 class Line:
     """A removed line has its number on the old side, and any other its number on the new."""
@@ -149,10 +158,10 @@ def change_of(touched: Sequence[Touched], rules: Rules, old: Reader, new: Reader
                 continue
             if _is_generated(file, was, now):
                 reasons[file] = "generated"
-            elif was == now:
-                reasons[file] = "masked"
-            else:
+            elif was != now:
                 texts[file] = was, now
+            elif MASK in now:
+                reasons[file] = "masked"
     hunks = dict(zip(texts, _hunks(list(texts.values())), strict=True))
     change = Change()
     for file, reason in reasons.items():

@@ -16,7 +16,14 @@ from pathlib import Path
 from blindspot.core.errors import BlindspotError
 from blindspot.core.messages import Message
 from blindspot.draft.files import decode
-from blindspot.evidence.repository.change import Change, Reader, Rules, Touched, change_of
+from blindspot.evidence.repository.change import (
+    Change,
+    Reader,
+    Rules,
+    Touched,
+    change_of,
+    touched_by_kind,
+)
 from blindspot.evidence.repository.files import IGNORE_FILE
 from blindspot.evidence.repository.git import GitError, Scratch, borrowing, in_work_tree, split
 from blindspot.evidence.repository.tree import MAX_FILE_BYTES
@@ -53,8 +60,11 @@ def find_span(root: Path, given: str = "") -> Span:
             )
         )
     base, head = _required(root, name), _required(root, head_name or "HEAD")
+    ends = [head]
+    if not dots and (merging := _commit(root, "MERGE_HEAD")):
+        ends.append(merging)  # What a merge under way brings in from the base is not the change.
     # With no merge base, git prints nothing and exits 1, which is no failure to `run_git`.
-    if merge_base := _asked(root, "merge-base", base, head):
+    if merge_base := _asked(root, "merge-base", base, *ends):
         return Span(base, merge_base, head if dots else None)
     if _is_shallow(root):
         raise _too_shallow(name)
@@ -230,10 +240,11 @@ def _touched(rows: Iterator[str]) -> Iterator[Touched]:
         old_mode, new_mode, *_, status = row.removeprefix(":").split()
         old = next(rows)
         new = next(rows) if status.startswith("R") else old
-        yield Touched(
+        yield from touched_by_kind(
             None if old_mode == _NO_FILE else old,
             None if new_mode == _NO_FILE else new,
-            is_link=any(not mode.startswith((_REGULAR, _NO_FILE)) for mode in (old_mode, new_mode)),
+            was_link=not old_mode.startswith((_REGULAR, _NO_FILE)),
+            is_link=not new_mode.startswith((_REGULAR, _NO_FILE)),
         )
 
 

@@ -1,6 +1,6 @@
 """Checking, in code, that a breach quotes a decision and a line that the change adds or removes."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from pydantic import BaseModel
 
@@ -46,12 +46,20 @@ def verified(claim: Claim, decision: Decision, files: Sequence[FileChange]) -> B
     )
 
 
+def name_among(written: str, paths: Iterable[str]) -> str:
+    """The path that a model meant, as it was shown, or "". A reply's spaces are not kept."""
+    wanted = tidy_path(one_line(_unfenced(written)))
+    return next(
+        (path for path in map(shown_path, paths) if tidy_path(one_line(path)) == wanted), ""
+    )
+
+
 def _changed_line(claim: Claim, files: Sequence[FileChange]) -> ChangedLine | None:
     """The added or removed line that holds the quote, nearest to where the model says it is."""
     wanted = _bare(claim.quote).strip("…")
     found = []
     for one in files:
-        if tidy_path(claim.path) not in map(shown_path, one.file.names):
+        if not name_among(claim.path, one.file.names):
             continue
         for line in (line for hunk in one.hunks for line in hunk if line.sign != " "):
             text = shown_text(line)

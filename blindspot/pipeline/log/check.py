@@ -19,12 +19,11 @@ from blindspot.core.report import NodeResult
 from blindspot.evidence.decision_log import Decision, DecisionLog
 from blindspot.evidence.repository.change import Change, FileChange, shown_path
 from blindspot.evidence.repository.files import Checkout
-from blindspot.evidence.repository.tree import tidy_path
 from blindspot.models.protocol import Reply
 from blindspot.pipeline.critics.fact_checker import combined_result
 from blindspot.pipeline.fields import Number, OptionalText
 from blindspot.pipeline.inquiry import Inquiry, Lookups, WantedRead, WantedSearch, open_inquiry
-from blindspot.pipeline.log.breaches import Claim, verified
+from blindspot.pipeline.log.breaches import Claim, name_among, verified
 from blindspot.pipeline.log.showing import LINE_CHARS, diff_text, entries, in_parts
 from blindspot.pipeline.prompts import fence, load_prompt
 from blindspot.pipeline.run import ModelRun
@@ -161,12 +160,12 @@ class _Check:
     def _keep(
         self, claims: list[Claim], picked: dict[int, Decision], files: list[FileChange]
     ) -> None:
-        amending = {shown_path(name) for one in self.amendments for name in one.file.names}
+        amending = [name for one in self.amendments for name in one.file.names]
         for claim in claims:
             decision = picked.get(claim.decision)
             if not (breach := decision and verified(claim, decision, files)):
                 self.discarded += 1
-            elif (by := tidy_path(claim.amended_by)) in amending:
+            elif by := name_among(claim.amended_by, amending):
                 self.found.append(breach.but(amended_by=by, suggested_action=""))
             else:
                 ways_out = Message(
