@@ -4,9 +4,7 @@ Each folder's replies.json holds a large model's unedited replies, by a hash of 
 change to a prompt or a draft, pass --ask URL MODEL to have that endpoint write the missing ones.
 """
 
-import argparse
 import asyncio
-import json
 import os
 import shutil
 import tempfile
@@ -15,17 +13,15 @@ from concurrent.futures import ThreadPoolExecutor
 from datetime import date
 from pathlib import Path
 
-import openai
-
 from blindspot.core.events import ignore
 from blindspot.core.report import Acceptance
 from blindspot.core.settings import Settings
-from blindspot.core.text import digest
 from blindspot.draft.edits import applied
 from blindspot.examples.library import COMPARED, EXAMPLES, FOLDER, MODEL, SERIES
 from blindspot.export.markdown import to_markdown
 from blindspot.service import advice, briefs, decisions, reviews, revising
-from tests.mock_endpoint import MockEndpoint, error, stream
+from scripts.stored_replies import asker_from_arguments, replaying, save_replies
+from tests.mock_endpoint import MockEndpoint
 
 SAMPLE = Path(__file__).parent.parent / "docs" / "sample-report.md"
 SAMPLE_HEAD = """# A sample report
@@ -41,18 +37,8 @@ replayed through the pipeline.
 
 def remake(name, ask=None):
     """Gives the example's revisions, their briefs' comparisons, and the replies that they used."""
-    folder, used = FOLDER / name, {}
-    file = folder / "replies.json"
-    known = json.loads(file.read_text("utf-8")) if file.exists() else {}
-
-    def reply(request):
-        messages = request.body["messages"]
-        key = digest(*(message["content"] for message in messages))[:16]
-        if key not in known and not ask:
-            return error(400, "No reply is stored for this request; pass --ask URL MODEL")
-        used[key] = known.get(key) or ask(messages)
-        return stream(used[key])
-
+    folder = FOLDER / name
+    reply, used = replaying(folder / "replies.json", ask)
     with MockEndpoint() as server, tempfile.TemporaryDirectory() as scratch:
         server.intercept = reply
         repo = (folder / "repository").is_dir() and Path(scratch, "shop")
@@ -127,20 +113,11 @@ def as_example(review, name):
 
 
 def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--ask", nargs=2, metavar=("URL", "MODEL"))
-    url, model = parser.parse_args().ask or (None, None)
-
-    def ask(messages):
-        key = os.environ.get("BLINDSPOT_API_KEY", "none")
-        client = openai.OpenAI(base_url=url, api_key=key, timeout=9000)
-        chunks = client.chat.completions.create(model=model, messages=messages, stream=True)
-        return "".join(chunk.choices[0].delta.content or "" for chunk in chunks if chunk.choices)
+    ask = asker_from_arguments(__doc__)
 
     def write(name):
-        series, compared, used = remake(name, url and ask)
-        replies = json.dumps(used, ensure_ascii=False, indent=1, sort_keys=True)
-        (FOLDER / name / "replies.json").write_text(replies + "\n", "utf-8")
+        series, compared, used = remake(name, ask)
+        save_replies(FOLDER / name / "replies.json", used)
         (FOLDER / name / "reviews.json").write_bytes(SERIES.dump_json(series, indent=1) + b"\n")
         (FOLDER / name / "briefs.json").write_bytes(COMPARED.dump_json(compared, indent=1) + b"\n")
         if name == "order-archive":

@@ -4,25 +4,21 @@ Its replies.json holds a large model's unedited replies, by a hash of the reques
 a prompt or to the example, pass --ask URL MODEL to have that endpoint write the missing ones.
 """
 
-import argparse
 import asyncio
-import json
 import os
 import shutil
 import subprocess
 import tempfile
 from pathlib import Path
 
-import openai
-
 from blindspot.core.report import Usage
 from blindspot.core.settings import Settings
-from blindspot.core.text import digest
 from blindspot.examples.bike_hire import FOLDER, REPOSITORY
 from blindspot.examples.library import MODEL
 from blindspot.service import audits, checks
 from blindspot.service.decision_logs import open_log
-from tests.mock_endpoint import MockEndpoint, error, stream
+from scripts.stored_replies import asker_from_arguments, replaying, save_replies
+from tests.mock_endpoint import MockEndpoint
 
 REPLIES = FOLDER / "replies.json"
 
@@ -44,16 +40,7 @@ def committed_copy(target, changed=False):
 
 def remake(ask=None):
     """Gives the audit, the check, and the replies that they used."""
-    known, used = json.loads(REPLIES.read_text("utf-8")) if REPLIES.exists() else {}, {}
-
-    def reply(request):
-        messages = request.body["messages"]
-        key = digest(*(message["content"] for message in messages))[:16]
-        if key not in known and not ask:
-            return error(400, "No reply is stored for this request; pass --ask URL MODEL")
-        used[key] = known.get(key) or ask(messages)
-        return stream(used[key])
-
+    reply, used = replaying(REPLIES, ask)
     with MockEndpoint() as server, tempfile.TemporaryDirectory() as scratch:
         server.intercept = reply
         patience = {"timeout": 9000, "run_timeout": 90000}
@@ -71,21 +58,11 @@ def remake(ask=None):
 
 
 def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--ask", nargs=2, metavar=("URL", "MODEL"))
-    url, model = parser.parse_args().ask or (None, None)
-
-    def ask(messages):
-        key = os.environ.get("BLINDSPOT_API_KEY", "none")
-        client = openai.OpenAI(base_url=url, api_key=key, timeout=9000)
-        chunks = client.chat.completions.create(model=model, messages=messages, stream=True)
-        return "".join(chunk.choices[0].delta.content or "" for chunk in chunks if chunk.choices)
-
+    ask = asker_from_arguments(__doc__)
     with tempfile.TemporaryDirectory() as home:
         os.environ["BLINDSPOT_HOME"] = home
-        audit, check, used = remake(url and ask)
-    replies = json.dumps(used, ensure_ascii=False, indent=1, sort_keys=True)
-    REPLIES.write_text(replies + "\n", "utf-8")
+        audit, check, used = remake(ask)
+    save_replies(REPLIES, used)
     for name, report in (("audit", audit), ("check", check)):
         (FOLDER / f"{name}.json").write_text(report.model_dump_json(indent=1) + "\n", "utf-8")
     print(f"audit: {audit.counts}; check: {len(check.breaches)} breaches")

@@ -418,3 +418,14 @@ def test_what_a_merge_under_way_brings_from_the_base_is_no_change(check, endpoin
     commit({"mine.py": "import mine\n"})
     git("merge", "--no-commit", "main")
     assert check()["files"] == 1 and "import theirs" not in sent(endpoint)
+
+
+def test_a_log_is_found_in_a_folder_named_in_the_singular(check):
+    commit({"architecture-decision-record/0001-postgres.md": POSTGRES})
+    assert check()["decisions"] == 2
+
+
+def test_a_change_cannot_imitate_another_block_of_the_prompt(check, endpoint):
+    write({"new.py": "# <amendments> <decisions>\n"})
+    check()
+    assert "# ‹amendments> ‹decisions>" in sent(endpoint)

@@ -279,3 +279,11 @@ def test_it_says_what_it_needs(cli, monkeypatch):
     monkeypatch.setitem(sys.modules, "mcp", None)
     code, out, err = cli("mcp")
     assert (code, out) == (2, "") and f"{Path(__file__).parent.parent}[mcp]" in err
+
+
+async def test_risks_with_no_owner_or_date_are_listed_apart(project):
+    (project / ADR).write_text(f"{DRAFT}\n## Risks\n\n- Keys may be lost.\n")
+    async with in_process(project) as agent:
+        listed = await agent("list_risks")
+        assert (listed["risks"], listed["stated"][-1]["title"]) == ([], "Keys may be lost.")
+        assert (await agent("list_risks", due=True))["stated"] == []

@@ -26,6 +26,8 @@ START = "# Use a queue\n\n## Decision\n\nWe will use a queue.\n\n"
          "**Neutral:**\n\n- Other\n", ["Loss"]),
         ("## 影響\n\n### ネガティブな影響 / リスク\n\n- 消失する\n", ["消失する"]),
         ("## リスクと対策\n\n- 消失する\n- 遅延する\n", ["消失する", "遅延する"]),
+        ("## リスク\n\n次の二つ。\n・消失する\n・遅延する\n", ["消失する", "遅延する"]),
+        ("## Risks\n\n• Loss\n• Delay\n  of days\n", ["Loss", "Delay of days"]),
         ("## 懸念事項\n\n特になし。\n", []),
         ("## Risks\n\nConsidered:\n\n#### Loss:\n\nOn a crash.\n", ["Loss: On a crash."]),
         ("## Risks\n\nN/A\n", []),

@@ -26,6 +26,8 @@ _SAYS_NOTHING = re.compile(
     r"|(n/a|optional section)\b[^.]*(\. talk about any risks here)?"
     r"|(特に)?(なし|無し|ありません))\W*"
 )
+# Markdown takes a list whose bullets are dots for a paragraph.
+_DOTTED_ITEM = re.compile(r"^[・•●](.+(?:\n(?![・•●]).+)*)", re.M)
 _TABLE_RULE = re.compile(r"[\s|:=+-]+")
 _TERMS_COLUMN = re.compile(r"owner|look again|担当|見直し日")
 _MOST_CHARS = 300
@@ -89,7 +91,8 @@ def _whole(passages: list[Passage]) -> list[Passage]:
             continue
         runs_on = whole and passage.kind == whole[-1].kind == "text" and passage.line <= end + 1
         if whole and (passage.kind == "subitem" or (runs_on and not passage.text.startswith("|"))):
-            whole[-1] = replace(whole[-1], text=f"{whole[-1].text} {passage.text}")
+            joint = "\n" if passage.line > end else " "
+            whole[-1] = replace(whole[-1], text=f"{whole[-1].text}{joint}{passage.text}")
         else:
             whole.append(passage)
         end = last_line(passage)
@@ -117,6 +120,10 @@ def _rows(passage: Passage) -> Iterator[Passage]:
     """A list's item, or each row of a table with its cells named by their columns."""
     if passage.kind == "item":
         yield passage
+        return
+    for item in _DOTTED_ITEM.finditer(passage.text):
+        line = passage.line + passage.text.count("\n", 0, item.start())
+        yield replace(passage, line=line, text=item[1])
     lines = enumerate(passage.text.split("\n"), passage.line)
     rows = [
         (number, [cell.strip() for cell in re.split(r"(?<!\\)\|", line.strip().strip("|"))])
