@@ -65,9 +65,10 @@ async def work_through(folder, settings):
     review = await reviews.review(reviews.prepare(text, settings), ignore)
     series, steps = [], folder / "steps.toml"
     for step in tomllib.loads(steps.read_text("utf-8"))["step"] if steps.exists() else []:
-        finding = next(
-            (f.id for f in review.report.findings if f.number == step.get("finding")), ""
-        )
+        named = [f.id for f in review.report.findings if step.get("finding", "") in f.title]
+        if not named:
+            raise SystemExit(f"{steps}: no finding's title holds {step['finding']!r}")
+        finding = named[0]
         if step["do"] == "reply":
             review = await advice.reply(review, finding, step["text"], settings, ignore)
         elif step["do"] == "dismiss":

@@ -40,7 +40,10 @@ class Judgement:
 
 
 def apply_rulings(raw: list[Finding], judgement: Judgement) -> tuple[list[Finding], list[SetAside]]:
-    """The findings to report, merged and in order, and those that are set aside."""
+    """The findings to report, merged and in order, and those that are set aside.
+
+    What the repository shows comes first. Within each kind, the order is the Judge's.
+    """
     kept: list[Finding] = []
     ruinous: list[Finding] = []
     set_aside: list[SetAside] = []
@@ -62,7 +65,7 @@ def apply_rulings(raw: list[Finding], judgement: Judgement) -> tuple[list[Findin
             if ruling.ruinous:
                 ruinous.append(finding)
 
-    ranked = _both_kinds_first(kept)
+    ranked = sorted(kept, key=lambda finding: finding.kind != "shown")
     surplus = _over_cap(ranked, ruinous)
     set_aside += [put_aside(finding, "over_cap") for finding in ranked if finding in surplus]
     return [finding for finding in ranked if finding not in surplus], set_aside
@@ -78,33 +81,15 @@ def _may_set_aside(ruling: Ruling, finding: Finding) -> bool:
 def _over_cap(ranked: list[Finding], ruinous: list[Finding]) -> list[Finding]:
     """The findings that do not fit in a report: the last slight ones, then the last serious ones.
 
-    The first three, the first ruinous one and the first few of each kind are protected.
+    The first ruinous one and the first three of each kind are protected.
     """
-    protected = [*ranked[:3], *ruinous[:1]]
-    for kind in _by_kind(ranked):
-        protected += kind[:_OF_EACH_KIND]
+    protected = ruinous[:1]
+    for kind in ("shown", "forecast"):
+        protected += [finding for finding in ranked if finding.kind == kind][:_OF_EACH_KIND]
     by_priority = sorted(
         ranked, key=lambda f: (f not in protected, not is_serious(f), f.severity != "critical")
     )
     return by_priority[MAX_FINDINGS:]
-
-
-def _by_kind(findings: list[Finding]) -> list[list[Finding]]:
-    """Splits objections from facts about the repository, if there are some of each.
-
-    A merged finding may be in both.
-    """
-    objections = [finding for finding in findings if finding.sources != ["fact_checker"]]
-    facts = [f for f in findings if f.kind == "shown"]
-    return [objections, facts] if objections and facts else []
-
-
-def _both_kinds_first(ranked: list[Finding]) -> list[Finding]:
-    """Moves the best finding of each kind into the first three."""
-    for best, *_ in _by_kind(ranked):
-        if ranked.index(best) > 2:
-            ranked.insert(2, ranked.pop(ranked.index(best)))
-    return ranked
 
 
 def _merge(ruling: Ruling) -> Finding:
