@@ -94,6 +94,17 @@ def test_the_index_follows_the_folder_and_reads_only_what_changed(folder, monkey
     assert len(found(records.Records(folder))) == 1
 
 
+@pytest.mark.parametrize("rules", [".gitignore", ".blindspotignore"])
+def test_an_ignored_record_is_not_sent_even_if_it_was_indexed(endpoint, folder, rules):
+    assert found(records.Records(folder))
+    (folder / rules).write_text("0001.md")
+    assert not found(records.Records(folder))
+    (folder / rules).write_text("*.md")
+    report = review(DRAFT, settings=Settings(precedents=str(folder)))
+    assert "may be read" in report.warnings[0]
+    assert not any("login state" in call.prompt for call in endpoint.calls)
+
+
 class Search(QuietHandler):
     def do_GET(self):
         self.server.requests.append(self)

@@ -12,7 +12,7 @@ from blindspot.core.errors import BlindspotError
 from blindspot.core.messages import Message
 from blindspot.core.paths import private_folder
 from blindspot.core.report import Citation
-from blindspot.core.text import digest, one_line, printable, shorten, similarity, terms
+from blindspot.core.text import digest, one_line, shorten, similarity, terms
 from blindspot.draft.anchors import closest_sentence
 from blindspot.draft.discovery import drafts_in
 from blindspot.draft.files import read_file
@@ -26,6 +26,7 @@ from blindspot.evidence.precedent import (
     for_index,
     keywords,
 )
+from blindspot.evidence.repository.files import readable_in
 from blindspot.evidence.repository.masking import masked
 
 _MOST = 3
@@ -95,15 +96,28 @@ class Records:
             )
             return [path for (path,) in rows]
 
+    def _names(self) -> list[str]:
+        """The folder's documents that may be read, by the same rules as a repository's files."""
+        documents = [path.relative_to(self.folder).as_posix() for path in drafts_in(self.folder)]
+        try:
+            readable = set(readable_in(self.folder.resolve()))
+        except BlindspotError as error:
+            raise ArchiveError(str(error)) from None
+        if documents and readable.isdisjoint(documents):
+            raise ArchiveError(
+                Message(
+                    "No document in the precedents folder may be read; "
+                    "check .gitignore and .blindspotignore."
+                )
+            )
+        return [name for name in documents if name in readable]
+
     def _refresh(self, db: sqlite3.Connection) -> None:
         """Read only the files that were added or changed since the last search."""
         stamps = {}
-        for path in drafts_in(self.folder):
-            name = path.relative_to(self.folder).as_posix()
-            # A link could lead out of the folder, to a file that nobody meant a model to read.
-            if path.is_file() and not path.is_symlink() and name == printable(name):
-                status = path.stat()
-                stamps[name] = f"{status.st_mtime_ns} {status.st_size}"
+        for name in self._names():
+            status = (self.folder / name).stat()
+            stamps[name] = f"{status.st_mtime_ns} {status.st_size}"
         for row, name, stamp in db.execute("SELECT id, path, stamp FROM files").fetchall():
             if stamps.get(name) == stamp:
                 del stamps[name]

@@ -1,18 +1,11 @@
-"""The files of a repository that may be read, and the drafts among them."""
+"""The drafts of a repository, for a person to pick from."""
 
-import tempfile
 from pathlib import Path
 
 from blindspot.core.settings import Settings, repository_folder
 from blindspot.draft.discovery import is_draft
-from blindspot.evidence.repository.files import checkout_at, list_files
+from blindspot.evidence.repository.files import readable_in
 from blindspot.evidence.repository.overview import decision_files
-
-
-def readable_in(folder: Path) -> list[str]:
-    """By the Fact-checker's rules: no link, ignored file or credential."""
-    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
-        return list_files(checkout_at(folder), Path(scratch)).files
 
 
 def drafts_of(name: str) -> tuple[Path, list[str]]:

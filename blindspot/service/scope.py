@@ -6,7 +6,7 @@ from functools import cached_property
 from pathlib import Path
 
 from blindspot.core.text import digest, encodable
-from blindspot.service.repositories import readable_in
+from blindspot.evidence.repository.files import readable_in
 from blindspot.triage.review import Revision
 
 # A draft given as text has no file, so its key says whose it is, and serves as its name.

@@ -4,6 +4,7 @@ import fnmatch
 import os
 import re
 import stat
+import tempfile
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -143,6 +144,12 @@ def list_files(checkout: Checkout, scratch: Path) -> Listing:
             files.append(path)
     gaps = {path: gap for path, gap in sorted(gaps.items()) if leaves_a_gap(path)}
     return _without_unknown_rules(Listing(files, gaps), checkout, found)
+
+
+def readable_in(folder: Path) -> list[str]:
+    """Lists the files that may be read: no link, ignored file or credential."""
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
+        return list_files(checkout_at(folder), Path(scratch)).files
 
 
 def _without_unknown_rules(listing: Listing, checkout: Checkout, found: _Found) -> Listing:

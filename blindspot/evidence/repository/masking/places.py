@@ -71,6 +71,10 @@ _PLACES = [
     ("echo printf", rf"\w+ (?:-\w )?{_ARGUMENT} ?\|[^\n|]{{0,200}}?(?:-stdin|--with-token|sudo -S|secret create)"),
     ("--from-literal", rf"""--from-literal[= ]["']?[\w.-]+={_ARGUMENT}"""),
     ("convertto-securestring", rf"ConvertTo-SecureString (?:-String |-AsPlainText |-Force )*{STRING}"),
+    # Settings whose names do not say what they hold.
+    ("clear-text=", rf"clear-text={STRING}"),
+    ("sonar.login", rf"sonar\.login ?[=:] ?{_ARGUMENT}"),
+    ("dns␣cloudflare dns␣digitalocean dns␣duckdns dns␣gandi dns␣hetzner dns␣linode dns␣vultr", r"dns \w+ ([\w.-]{1,200}+)[ \t]*(?:\r?\n|\Z)"),
     # SQL account statements. `PASSWORD '…'` is found by its name.
     ("identified", rf"identified\s+(?:with\s+\w+\s+)?(?:by|as)\s+(?:password\s+|values\s+)?(?:\\'([^'\\\n]+)|{STRING})"),
     ("identified", r"(?-i:IDENTIFIED BY) (?!PASSWORD|RANDOM|VALUES)([\w#$]+)|identified by ([\w#$]+)(?:;|\r?\n| default| account| quota| temporary)"),

@@ -100,7 +100,8 @@ def certainty_of(name: str) -> Certainty | None:
                 return "maybe"
             return "sure" if last or word != "token" or name.isupper() else "maybe"
         if word in _MAYBE_WORDS or word in ("pass", "pw"):
-            return "sure" if word in ("pass", "pw") and at and name.isupper() else "maybe"
+            is_password = word == "pw" or (word == "pass" and at > 0)
+            return "sure" if is_password and name.isupper() else "maybe"
     return None
 
 
