@@ -1,7 +1,7 @@
 """Private. The workbench: findings, draft and decisions on one screen.
 
 view.py draws it as HTML. workbench.js chooses and filters in the browser, so that those answer at
-once. Every other action goes through outbox.js and delivery.py to handlers.py. Typed text stays
+once. Every other action goes through outbox.js and delivery.py to handlers/. Typed text stays
 in the browser (storage.js) until the server has stored it.
 """
 

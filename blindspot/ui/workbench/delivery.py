@@ -20,7 +20,8 @@ from blindspot.core.words import Words
 from blindspot.triage.review import Review
 from blindspot.ui import memory, workers
 from blindspot.ui.text import message_of, words
-from blindspot.ui.workbench.handlers import HANDLERS, Action, Effects
+from blindspot.ui.workbench import handlers  # noqa: F401  (it fills HANDLERS)
+from blindspot.ui.workbench.action import HANDLERS, Action, Effects
 from blindspot.ui.workbench.tab_state import Edit, state_for
 
 _MAX_OUTCOMES = 500

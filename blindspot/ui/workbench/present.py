@@ -15,7 +15,7 @@ from blindspot.triage.review import Review
 from blindspot.ui import memory, workers
 from blindspot.ui.share import file_stem
 from blindspot.ui.text import words
-from blindspot.ui.workbench.handlers import Action, handler
+from blindspot.ui.workbench.action import Action, handler
 from blindspot.ui.workbench.tab_state import TabState
 
 

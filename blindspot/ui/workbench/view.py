@@ -72,6 +72,7 @@ _SUFFIXES = {"markdown": ".md", "rst": ".rst", "asciidoc": ".adoc", "plain": ".t
 
 
 def data_for(review: Review, state: TabState) -> dict[str, Any]:
+    """Returns what the browser gets: the workbench's HTML, and the values that its scripts need."""
     report = review.report
     revisions: list[Summary] = []
     log: list[LogEntry] = []
@@ -80,15 +81,9 @@ def data_for(review: Review, state: TabState) -> dict[str, Any]:
             revisions = stored.revisions(report.key)
             log = stored.log(report.key)
     later = [one for one in revisions if one.revision > review.revision]
-    superseded = any(one.status != "skipped" for one in later)
     series = series_of(review) if review.recording else []
-    ids = [step.id for step in series]
-    superseded = superseded or review.id in ids[:-1]
-    trend = [one.open for one in revisions if one.status != "skipped"]
-    if review.id in ids:  # An example's earlier revisions are not in the history.
-        earlier = series[: ids.index(review.id)]
-        own = trend or [sum(map(is_open, report.findings))]
-        trend = [sum(map(is_open, step.report.findings)) for step in earlier] + own
+    has_later_example = any(step.id == review.id for step in series[:-1])
+    superseded = has_later_example or any(one.status != "skipped" for one in later)
     on_disk, waiting = revising.text_on_disk(review), list(filter(is_open, report.findings))
     in_file = _is_in_file(review, state.text, on_disk)
     unsaved = on_disk is not None and not in_file
@@ -101,7 +96,7 @@ def data_for(review: Review, state: TabState) -> dict[str, Any]:
         state=state,
         newer=later[-1] if later else None,
         editable=not superseded and bool(review.revision or review.recording),
-        trend=trend[-8:],
+        trend=_open_counts(review, revisions, series)[-8:],
         series=series,
         from_cache=is_from_cache(report) or memory.tab().get(f"cached-{review.id}"),
         last=by_id(report)[review.undoable[-1].finding] if can_undo else None,
@@ -136,6 +131,17 @@ def data_for(review: Review, state: TabState) -> dict[str, Any]:
         ),
         "outcome": delivery.last_outcome(),
     }
+
+
+def _open_counts(review: Review, revisions: list[Summary], series: list[Review]) -> list[int]:
+    """Returns how many findings are open in each revision, oldest first."""
+    counts = [one.open for one in revisions if one.status != "skipped"]
+    ids = [step.id for step in series]
+    if review.id not in ids:
+        return counts
+    earlier = series[: ids.index(review.id)]  # An example's are not in the history.
+    own = counts or [sum(map(is_open, review.report.findings))]
+    return [sum(map(is_open, step.report.findings)) for step in earlier] + own
 
 
 def _is_in_file(review: Review, text: str, on_disk: str | None) -> bool:
