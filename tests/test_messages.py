@@ -23,7 +23,7 @@ from blindspot.models.command.presets import PRESETS
 from blindspot.models.endpoint.address import Endpoint
 from blindspot.models.endpoint.failures import explain
 from blindspot.ui import text as ui
-from blindspot.ui.advice import IN_DASHBOARD
+from blindspot.ui.option_names import IN_DASHBOARD
 
 INNER = Message("Permission denied")
 OUTER = Message("That could not be saved ({cause}); check the data folder.", cause=INNER)

@@ -1,6 +1,6 @@
-"""What advice calls each option on the command line.
+"""What messages call each option on the command line.
 
-Pass one to a Message as a value. The dashboard then names its own field instead (ui/advice.py).
+Pass one to a Message as a value. The dashboard shows its own field's name (ui/option_names.py).
 """
 
 from blindspot.core.messages import Message

@@ -106,10 +106,15 @@ def repository_folder(settings: Settings, draft_path: str) -> Path | None:
                 option=option_names.REPO_FOLDER,
             )
         )
-    folder = _folder(str(settings.repo)) if settings.repo else None
-    if folder and not os.path.isdir(folder):  # noqa: PTH112  (Path's own raises on a long name)
+    return repository_named(settings.repo) if settings.repo else None
+
+
+def repository_named(name: str | Path) -> Path:
+    """Returns the real path of a repository's folder as a person typed it. Raises if it is none."""
+    folder = _folder(str(name))
+    if not os.path.isdir(folder):  # noqa: PTH112  (Path's own raises on a long name)
         raise BlindspotError(
-            Message("The repository {repo} is not a folder; correct its path.", repo=settings.repo)
+            Message("The repository {repo} is not a folder; correct its path.", repo=name)
         )
     return folder
 
@@ -179,9 +184,8 @@ def _setting_error(error: ValidationError, origin: str = "") -> BlindspotError:
         "extra_forbidden": Message("remove it or check its spelling"),
         "string_pattern_mismatch": Message("give the variable's name, in capitals, such as MY_KEY"),
     }.get(first["type"])
-    if (
-        first["loc"][-1] == "api_key_env" and fix and not origin
-    ):  # It may have been typed in a form.
+    # With no origin, the variable's name may have been typed in a form.
+    if first["loc"][-1] == "api_key_env" and fix and not origin:
         field = option_names.KEY_VARIABLE
         return BlindspotError(Message("{option} is wrong: {fix}.", option=field, fix=fix))
     return BlindspotError(

@@ -4,7 +4,7 @@ import asyncio
 import time
 from collections.abc import Collection
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from blindspot.core import log
 from blindspot.core.errors import StaleError
@@ -29,15 +29,6 @@ from blindspot.triage.review import Review, Revision, new_id
 from blindspot.triage.takeover import records_for
 
 
-def _edited_elsewhere(latest: Review) -> StaleError:
-    return StaleError(
-        Message(
-            "The draft was edited elsewhere, and revision {number} stands; open that one.",
-            number=latest.revision,
-        )
-    )
-
-
 @dataclass(frozen=True)
 class Job:
     """A review that is ready to run: its plan, and the document that it will be stored in."""
@@ -50,7 +41,7 @@ class Job:
     named: bool = False  # Whether the caller named the document.
     separate: bool = False  # Whether it must start a document.
     from_page: bool = False  # Whether it was started from a page that showed `newest`.
-    on_disk: str = ""
+    on_disk: str = ""  # A hash of its file's text, if the job's text did not come from there.
     scope: Scope | None = None
     id: str = field(default_factory=new_id)
     asked: float = field(default_factory=time.time)
@@ -85,9 +76,16 @@ def prepare(
         newest = history.newest(key)
     plan = make_plan(draft, settings.model_copy(update={"key": key or wanted}), path)
     on_disk = newest.file_hash if newest and not place else ""
-    named = bool(settings.key)
     return Job(
-        plan, place, beside, newest, candidate, named, separate, on_disk=on_disk, scope=scope
+        plan,
+        place,
+        beside=beside,
+        newest=newest,
+        candidate=candidate,
+        named=bool(settings.key),
+        separate=separate,
+        on_disk=on_disk,
+        scope=scope,
     )
 
 
@@ -111,11 +109,22 @@ def prepare_again(seen: Review, settings: Settings, text: str | None = None) -> 
     return Job(plan, seen.path, newest=newest, named=True, from_page=True, on_disk=seen.file_hash)
 
 
+def prepare_retry(job: Job, settings: Settings) -> Job:
+    """Prepare a job again after it failed or was cancelled, with the settings as they now are.
+
+    It keeps its draft, document, repository and perspectives.
+    """
+    plan, was = job.plan, job.plan.settings
+    same = {"key": plan.key, "seed": plan.seed, "repo": was.repo or False, "fresh": was.fresh}
+    plan = make_plan(plan.draft, settings.model_copy(update=same), plan.path)
+    return replace(job, plan=plan, id=new_id(), asked=time.time())
+
+
 async def review(job: Job, emit: Emit) -> Review:
     """Run a job and store it. If that fails, the review comes back unsaved, with a warning."""
-    previous = await asyncio.to_thread(_head, job.plan.key) if job.newest else None
+    previous = await asyncio.to_thread(_newest_reviewed, job.plan.key) if job.newest else None
     with erased_if_deleted(job.newest):
-        run = await run_and_compare(job.plan, emit, previous, _to_hear(previous, job.plan))
+        run = await run_and_compare(job.plan, emit, previous, _remarks_for(previous, job.plan))
     try:
         return await asyncio.to_thread(_save, job, run, compared=previous is not None)
     except (HistoryError, StaleError) as error:
@@ -126,14 +135,23 @@ async def review(job: Job, emit: Emit) -> Review:
         return _unsaved(job, run, records_for(previous) if previous else [])
 
 
-def _head(key: str) -> Review | None:
+def _edited_elsewhere(latest: Review) -> StaleError:
+    return StaleError(
+        Message(
+            "The draft was edited elsewhere, and revision {number} stands; open that one.",
+            number=latest.revision,
+        )
+    )
+
+
+def _newest_reviewed(key: str) -> Review | None:
     with suppress(HistoryError), open_history() as history:
         return history.newest_reviewed(key)
     return None
 
 
-def _to_hear(previous: Review | None, plan: Plan) -> list[Remark]:
-    """What the models are told. A mere repeat is told the same, so that it comes from the cache."""
+def _remarks_for(previous: Review | None, plan: Plan) -> list[Remark]:
+    """The remarks to tell the models. A mere repeat gets the last run's, so that it is cached."""
     if previous is None:
         return []
     report = previous.report
@@ -158,6 +176,7 @@ def _revision(job: Job, key: str) -> Revision:
 
 
 def _unsaved(job: Job, run: RunRecord, earlier: list[Record]) -> Review:
+    """The review of a run that is not stored, on top of the `earlier` records."""
     records = [*earlier, *with_recorded_risks(earlier, run, job.plan.draft)]
     return Review.of(_revision(job, job.plan.key), records)
 
@@ -179,11 +198,8 @@ def _save(job: Job, run: RunRecord, compared: bool) -> Review:
             revision = revision.but(**kept)
         elif newest and _is_out_of_date(history, job, newest, home):
             raise _edited_elsewhere(newest)
-        if (
-            not compared
-            and run.report.status != "skipped"
-            and (head := history.newest_reviewed(key))
-        ):
+        needs_links = not compared and run.report.status != "skipped"
+        if needs_links and (head := history.newest_reviewed(key)):
             run = run.but(links=compare_in_code(head, run.report, draft).links)
         history.index(key, draft, home, job.asked)
         earlier = history.records(key)

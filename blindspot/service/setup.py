@@ -1,8 +1,6 @@
 """What front ends show and change before any review: models, prompts and the cache."""
 
-import time
 from collections.abc import AsyncIterator
-from dataclasses import replace
 
 from blindspot.core import option_names
 from blindspot.core.events import Emit
@@ -13,12 +11,10 @@ from blindspot.models.choice import models_for
 from blindspot.models.endpoint.model import EndpointModel
 from blindspot.models.protocol import Diagnosis, Profile
 from blindspot.pipeline.plan import check_archives as check_archives
-from blindspot.pipeline.plan import check_settings, make_plan
+from blindspot.pipeline.plan import check_settings
 from blindspot.pipeline.prompts import prompt_names as prompt_names
 from blindspot.pipeline.prompts import shipped_prompt as shipped_prompt
-from blindspot.service.reviews import Job
 from blindspot.store.cache import DiskCache
-from blindspot.triage.review import new_id
 
 
 def destinations(settings: Settings) -> dict[Profile, list[NodeName]]:
@@ -47,24 +43,20 @@ def missing_keys(settings: Settings) -> list[Message]:
     ]
 
 
-def another_try(job: Job, settings: Settings) -> Job:
-    """The same draft, document, repository and perspectives, with the settings as they now are."""
-    plan, was = job.plan, job.plan.settings
-    same = {"key": plan.key, "seed": plan.seed, "repo": was.repo or False, "fresh": was.fresh}
-    plan = make_plan(plan.draft, settings.model_copy(update=same), plan.path)
-    return replace(job, plan=plan, id=new_id(), asked=time.time())
-
-
 async def diagnoses(settings: Settings) -> AsyncIterator[tuple[Profile, list[NodeName], Diagnosis]]:
+    """Tests each model that the settings name, and yields it with its nodes and the outcome."""
     models = models_for(settings, NODES, need_name=False)
     for model in dict.fromkeys(models.values()):
         nodes = [node for node in NODES if models[node] == model]
         yield model.profile, nodes, await model.diagnose(settings.timeout or 60)
 
 
-async def cache_size(emit: Emit, *, clear: bool = False) -> tuple[int, int]:
-    """Entries and bytes."""
+async def cache_size(emit: Emit) -> tuple[int, int]:
+    """How many entries the cache holds, and how many bytes."""
     with DiskCache(emit) as cache:
-        if clear:
-            await cache.clear()
         return await cache.size()
+
+
+async def clear_cache(emit: Emit) -> None:
+    with DiskCache(emit) as cache:
+        await cache.clear()

@@ -8,7 +8,7 @@ from blindspot.core.report import models_of
 from blindspot.examples.library import EXAMPLES, latest_of, recorded_examples, series_of
 from blindspot.service import stored
 from blindspot.service.stored import HistoryError, Summary
-from blindspot.ui import actions
+from blindspot.ui import navigation
 from blindspot.ui.text import local_date, say, t
 
 _IN_A_ROW = 4
@@ -34,7 +34,7 @@ def show_own(reviews: list[Summary]) -> None:
             ):
                 key = f"continue-{one.id}"
                 st.button(
-                    t("Open report"), key, size="small", on_click=actions.go_to, args=[one.id]
+                    t("Open report"), key, size="small", on_click=navigation.go_to, args=[one.id]
                 )
 
 
@@ -54,7 +54,7 @@ def show_examples() -> None:
                     t("Open example"),
                     f"open-{key}",
                     size="small",
-                    on_click=actions.go_to,
+                    on_click=navigation.go_to,
                     args=[key],
                 )
                 st.button(
@@ -62,7 +62,7 @@ def show_examples() -> None:
                     f"replay-{key}",
                     size="small",
                     type="tertiary",
-                    on_click=actions.launch,
+                    on_click=navigation.launch,
                     args=[(series_of(review) or [review])[0]],
                 )
 

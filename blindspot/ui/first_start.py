@@ -9,7 +9,7 @@ from blindspot.core.settings import Settings
 from blindspot.models.command.presets import PRESETS
 from blindspot.models.embedded.catalogue import MODELS
 from blindspot.models.endpoint.address import EMBEDDED
-from blindspot.ui import saved
+from blindspot.ui import settings_form
 from blindspot.ui.text import say, t
 
 
@@ -45,7 +45,7 @@ def show() -> None:
         )
         with _line(t("The embedded model"), about):
             _use(t("Keep it"), base_url=EMBEDDED)
-        saved.show_outcome("first-start")
+        settings_form.show_outcome("first-start")
 
 
 def _line(name: str, about: str) -> st.delta_generator.DeltaGenerator:
@@ -59,9 +59,9 @@ def _line(name: str, about: str) -> st.delta_generator.DeltaGenerator:
 def _use(name: str, **changes: str) -> None:
     def choose() -> None:
         """Saves the choice, unless another tab has set up a model in the meantime."""
-        saved.save(lambda stored: changes if is_due(stored) else {})
+        settings_form.save(lambda stored: changes if is_due(stored) else {})
 
-    st.button(name, size="small", on_click=saved.on_click("first-start", choose))
+    st.button(name, size="small", on_click=settings_form.on_click("first-start", choose))
 
 
 def _set_up(kind: str) -> None:

@@ -4,7 +4,7 @@ import streamlit as st
 
 from blindspot.service import imports, stored
 from blindspot.triage.review import Review
-from blindspot.ui import actions, backup, memory
+from blindspot.ui import backup, memory, navigation
 from blindspot.ui.text import errors_shown, say, t, warn, words
 
 
@@ -38,5 +38,5 @@ def form(review: Review | None = None) -> None:
             warn(conflict)
         if st.button(t("Open report"), f"imported-{done.review.id}"):
             del st.session_state[place]
-            actions.go_to(done.review.id)
+            navigation.go_to(done.review.id)
             st.rerun()

@@ -11,9 +11,8 @@ from blindspot.core.report import NodeName
 from blindspot.core.words import HELP
 from blindspot.service import recipients
 from blindspot.service.recipients import Recipients
-from blindspot.service.reviews import Job
-from blindspot.service.setup import another_try
-from blindspot.ui import actions, memory, notice, workers
+from blindspot.service.reviews import Job, prepare_retry
+from blindspot.ui import memory, navigation, notice, workers
 from blindspot.ui.text import (
     errors_shown,
     fail,
@@ -59,7 +58,7 @@ def show(worker: Worker) -> None:
         if isinstance(job, Job):
             notice.start_button(t("Run again"), shown, lambda: _retry_job(worker.id, job))
         else:
-            st.button(t("Run again"), type="primary", on_click=actions.launch, args=[job])
+            st.button(t("Run again"), type="primary", on_click=navigation.launch, args=[job])
         st.button(t("Back to the draft"), on_click=_back, args=[worker])
     notice.show_problem()
 
@@ -67,7 +66,7 @@ def show(worker: Worker) -> None:
 def _show_recipients(job: Job) -> Recipients | None:
     with st.container(border=True, gap="xxsmall", width=760), errors_shown():
         st.caption(t("Where the text goes"))
-        found = recipients.of_job(another_try(job, memory.current_settings()))
+        found = recipients.of_job(prepare_retry(job, memory.current_settings()))
         notice.show(found)
         return found
     return None
@@ -75,13 +74,13 @@ def _show_recipients(job: Job) -> Recipients | None:
 
 def _retry_job(worker_id: str, job: Job) -> Job | None:
     """Returns the job for another try, or None if its document has been deleted meanwhile."""
-    return another_try(job, memory.current_settings()) if workers.get(worker_id) else None
+    return prepare_retry(job, memory.current_settings()) if workers.get(worker_id) else None
 
 
 def _back(worker: Worker) -> None:
     """Goes back to the page that started the run, with its text as it was left."""
     if worker.came_from:
-        actions.go_to(worker.came_from)
+        navigation.go_to(worker.came_from)
         return
     if isinstance(worker.job, Job) and workers.get(worker.id) and not memory.value("draft"):
         memory.put("draft", worker.job.plan.draft.text)

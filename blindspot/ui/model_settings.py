@@ -16,8 +16,8 @@ from blindspot.models.command.presets import PRESETS
 from blindspot.models.embedded.catalogue import MODELS
 from blindspot.models.endpoint.address import EMBEDDED, PROVIDERS, provider_at
 from blindspot.service.setup import diagnoses, missing_keys
-from blindspot.ui import memory, saved
-from blindspot.ui.saved import Fields
+from blindspot.ui import memory, settings_form
+from blindspot.ui.settings_form import Fields
 from blindspot.ui.text import errors_shown, fail, label, message_of, say, t, warn
 
 _VARIABLES = (
@@ -35,7 +35,7 @@ def show(stored: Settings) -> None:
     with right.container(key="model-actions"):
         buttons, outcome, results = st.container(horizontal=True), st.container(), st.container()
     with outcome:
-        saved.show_outcome("models")
+        settings_form.show_outcome("models")
     # First, so that the models that it lists can be chosen at once.
     with results, errors_shown():
         if st.session_state.pop("testing", False):
@@ -55,7 +55,7 @@ def show(stored: Settings) -> None:
         return shared | {"nodes": {name: own for name, own in values.items() if any(own.values())}}
 
     def save(testing: bool) -> None:
-        saved.save(changes)
+        settings_form.save(changes)
         for name in parts:
             if key := fields[field := f"{name}-key-{fields[name]}"]:
                 memory.api_keys[name, _source(name, fields)["base_url"]] = SecretStr(key)
@@ -69,9 +69,9 @@ def show(stored: Settings) -> None:
             with st.expander(label(node)):
                 _choose(node, parts[node], fields)
     with buttons:
-        saving = saved.on_click("models", lambda: save(False))
+        saving = settings_form.on_click("models", lambda: save(False))
         st.button(t("Save"), "save-models", type="primary", on_click=saving)
-        testing = saved.on_click("models", lambda: save(True))
+        testing = settings_form.on_click("models", lambda: save(True))
         st.button(t("Save and test the connection"), "test-models", on_click=testing)
 
 

@@ -11,7 +11,7 @@ from blindspot.core.text import digest
 from blindspot.service import recipients
 from blindspot.service.recipients import Recipients
 from blindspot.service.reviews import Job
-from blindspot.ui import actions
+from blindspot.ui import navigation
 from blindspot.ui.text import fail, say, warn, words
 
 
@@ -47,7 +47,7 @@ def start_button(
             check_unchanged(drawn_from, source())
             if job := prepare():
                 check_unchanged(mark, recipients.of_job(job).mark)
-                actions.launch(job)
+                navigation.launch(job)
         except BlindspotError as error:
             st.session_state.start_problem = str(error)
 

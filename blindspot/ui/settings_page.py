@@ -12,10 +12,16 @@ from blindspot.core.messages import Message
 from blindspot.core.settings import Settings, read_user_file, settings_file
 from blindspot.core.text import printable
 from blindspot.service.settings_file import merged_notes, own_prompt, replace_prompt
-from blindspot.service.setup import cache_size, check_archives, prompt_names, shipped_prompt
-from blindspot.ui import model_settings, saved
+from blindspot.service.setup import (
+    cache_size,
+    check_archives,
+    clear_cache,
+    prompt_names,
+    shipped_prompt,
+)
+from blindspot.ui import model_settings, settings_form
 from blindspot.ui.prompt_titles import prompt_titles
-from blindspot.ui.saved import Fields
+from blindspot.ui.settings_form import Fields
 from blindspot.ui.text import errors_shown, label, say, t, warn, words
 
 _LANGUAGES = {
@@ -78,7 +84,7 @@ def _review_options(stored: Settings) -> None:
         return values
 
     def save() -> None:
-        saved.save(changes, check_archives)
+        settings_form.save(changes, check_archives)
         fields.mark_saved()
 
     with st.container(width=760):
@@ -103,9 +109,9 @@ def _review_options(stored: Settings) -> None:
         )
         choice(t("Web search, with a few words of the title"), "search", _ENGINES)
         st.text_input(t("SearXNG address"), key=fields.key("search_url", stored.search_url or ""))
-        clicked = saved.on_click("review", save)
+        clicked = settings_form.on_click("review", save)
         st.button(t("Save"), key="save-review", type="primary", on_click=clicked)
-        saved.show_outcome("review")
+        settings_form.show_outcome("review")
 
 
 def _prompts() -> None:
@@ -147,10 +153,13 @@ def _prompts() -> None:
     st.text_area(t("Wording"), height=380, key=wording)
     st.caption(t("The draft and the reply format are added for you."))
     with st.container(horizontal=True):
-        writing, resetting = saved.on_click("prompt", write), saved.on_click("prompt", reset)
+        writing, resetting = (
+            settings_form.on_click("prompt", write),
+            settings_form.on_click("prompt", reset),
+        )
         st.button(t("Save"), "save-prompt", type="primary", on_click=writing)
         st.button(t("Reset to shipped"), "reset-prompt", disabled=own is None, on_click=resetting)
-    saved.show_outcome("prompt")
+    settings_form.show_outcome("prompt")
     if st.session_state.pop("prompt_differs", False):
         st.code(current, language=None, wrap_lines=True)
 
@@ -158,8 +167,10 @@ def _prompts() -> None:
 def _cache() -> None:
     figures = st.container(horizontal=True, width=480)
     st.caption(t("Stored model replies. Clearing them leaves History as it is."))
-    clear, channel = st.button(t("Clear the cache"), "clear-cache"), Channel()
-    entries, size = asyncio.run(cache_size(channel, clear=clear))
+    channel = Channel()
+    if st.button(t("Clear the cache"), "clear-cache"):
+        asyncio.run(clear_cache(channel))
+    entries, size = asyncio.run(cache_size(channel))
     figures.metric(t("Replies"), entries, border=True)
     figures.metric(t("Size"), f"{size / 1e6:.1f} MB", border=True)
     for warning in channel.warnings:

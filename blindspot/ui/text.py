@@ -11,7 +11,7 @@ from blindspot.core.errors import BlindspotError
 from blindspot.core.messages import Message, system_cause, translated
 from blindspot.core.words import Words
 from blindspot.export.safe import safe, with_code
-from blindspot.ui.advice import IN_DASHBOARD
+from blindspot.ui.option_names import IN_DASHBOARD
 
 
 def words() -> Words:

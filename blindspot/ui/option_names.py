@@ -1,4 +1,4 @@
-"""What advice calls each option in the dashboard, by the id of its name on the command line."""
+"""What the dashboard calls each option, by the id of its name on the command line."""
 
 from blindspot.core import option_names
 from blindspot.core.messages import Message
