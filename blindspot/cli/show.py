@@ -17,9 +17,6 @@ def run(options: Namespace) -> int:
         report = report.but(
             nodes={n: r for n, r in report.nodes.items() if n in ("devil_advocate", "premortem")}
         )
-    sys.stdout.write(
-        FORMATS[options.format].render(
-            [(path_in_repository(options.draft), review.but(report=report))]
-        )
-    )
+    path = path_in_repository(options.draft)
+    sys.stdout.write(FORMATS[options.format].render([(path, review.but(report=report))]))
     return 3 if report.status == "skipped" else 0
