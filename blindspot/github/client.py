@@ -26,8 +26,8 @@ _COMMENT_EDITS = f"query($id: ID!) {{ node(id: $id) {{ ... on IssueComment {{ {_
 
 
 @dataclass(frozen=True)
-class Place:
-    """A text that holds a block, or will: the description, or a comment.
+class PostedText:
+    """The description or a comment, which holds a block of the report, or will.
 
     `path` is its address in the API, and is empty for a comment that is yet to be posted. `node`
     is a comment's id in GraphQL.
@@ -58,7 +58,7 @@ class Changes:
 
 
 @dataclass(frozen=True)
-class Tracked:
+class TreeEntry:
     """A file, a link or a submodule in a commit. Its `mode` is git's."""
 
     sha: str
@@ -81,7 +81,7 @@ class PullRequest:
         self._repository = f"/repos/{repository}"
         self._pull = f"{self._repository}/pulls/{number}"
         self._comments = f"{self._repository}/issues/{number}/comments"
-        self._trees: dict[str, dict[str, Tracked]] = {}
+        self._trees: dict[str, dict[str, TreeEntry]] = {}
 
     def changes(self) -> Changes:
         pull, files = self._files()
@@ -102,8 +102,9 @@ class PullRequest:
         return listed
 
     def _files(self) -> tuple[dict[str, Any], list[dict[str, Any]]]:
-        """Returns the pull request and its files. Their list names no commit, so the head is read
-        before and after it.
+        """Returns the pull request and its files.
+
+        Their list names no commit, so the head is read before and after it.
         """
         pull = self._api.get(self._pull)
         for _ in range(_MOST_LISTINGS):
@@ -146,10 +147,10 @@ class PullRequest:
         removed |= listed.removed
         return replace(listed, before=before, removed=removed, same=same, unlisted=0)
 
-    def tree(self, commit: str) -> dict[str, Tracked]:
+    def tree(self, commit: str) -> dict[str, TreeEntry]:
         """Returns all that a commit or a branch tracks, by path. Raises rather than give a part."""
         if commit not in self._trees:
-            found: dict[str, Tracked] = {}
+            found: dict[str, TreeEntry] = {}
             waiting = [("", commit)]
             for _ in range(_MOST_TREES):
                 folder, name = waiting.pop()
@@ -163,7 +164,7 @@ class PullRequest:
             self._trees[commit] = found
         return self._trees[commit]
 
-    def _listing(self, name: str) -> tuple[dict[str, Tracked], dict[str, str]]:
+    def _listing(self, name: str) -> tuple[dict[str, TreeEntry], dict[str, str]]:
         """Returns a tree's entries and, if GitHub cut the list short, the folders left to list."""
         address = f"{self._repository}/git/trees/{quote(name)}"
         listing, folders = self._api.get(address, recursive=1), {}
@@ -172,7 +173,7 @@ class PullRequest:
                 raise self._too_large()
             folders = {e["path"]: e["sha"] for e in listing["tree"] if e.get("type") == "tree"}
         entries = {
-            e["path"]: Tracked(e.get("sha", ""), e.get("mode", ""), e.get("size", 0))
+            e["path"]: TreeEntry(e.get("sha", ""), e.get("mode", ""), e.get("size", 0))
             for e in listing["tree"]
             if e.get("type") != "tree"
         }
@@ -203,10 +204,10 @@ class PullRequest:
                 return base64.b64decode(response.json()["content"])
         return response.content
 
-    def description(self) -> Place:
-        return Place(self._api.get(self._pull).get("body") or "", self._pull, is_comment=False)
+    def description(self) -> PostedText:
+        return PostedText(self._api.get(self._pull).get("body") or "", self._pull, is_comment=False)
 
-    def comments(self, *, pasted: bool, any_bot: bool = False) -> list[Place]:
+    def comments(self, *, pasted: bool, any_bot: bool = False) -> list[PostedText]:
         """The comments that hold our report, oldest first. Anyone can post one that looks like it.
 
         With `pasted`, the first that the token's user wrote counts even if `pr` has not marked it.
@@ -218,7 +219,7 @@ class PullRequest:
             if report_spans((found.get("body") or "").split("\n"))
         ]
         login = self._own_login() if with_report else None
-        places: list[Place] = []
+        places: list[PostedText] = []
         for found in with_report:
             author, text = (found.get("user") or {}).get("login", ""), found["body"]
             ours = author == login or ((any_bot or not login) and author.endswith("[bot]"))
@@ -227,7 +228,7 @@ class PullRequest:
                 places.append(self._comment(found))
         return places
 
-    def write(self, place: Place, text: str) -> None:
+    def write(self, place: PostedText, text: str) -> None:
         """Saves the text in its place. A comment that is left with no text is deleted."""
         if not place.path:
             self._api.request("POST", self._comments, json={"body": text})
@@ -236,7 +237,7 @@ class PullRequest:
         else:
             self._api.request("PATCH", place.path, json={"body": text})
 
-    def versions(self, place: Place) -> list[str]:
+    def versions(self, place: PostedText) -> list[str]:
         """Returns a text's latest versions, newest first. GitHub's `diff` is the whole text."""
         owner, name = self.name.split("/")
         try:
@@ -250,9 +251,9 @@ class PullRequest:
         except (LookupError, TypeError):
             raise GitHubError(Message("GitHub gave no edit history.")) from None
 
-    def _comment(self, found: dict[str, Any]) -> Place:
+    def _comment(self, found: dict[str, Any]) -> PostedText:
         path = f"{self._repository}/issues/comments/{found['id']}"
-        return Place(found["body"], path, node=found.get("node_id", ""))
+        return PostedText(found["body"], path, node=found.get("node_id", ""))
 
     def _own_login(self) -> str | None:
         try:

@@ -10,7 +10,7 @@ from blindspot.export.carried import read_entries, with_ticks
 from blindspot.export.markdown_block import DEFAULT_LIMIT, is_visible
 from blindspot.github.api import GitHubError
 from blindspot.github.block import GITHUB_LIMIT, OWN_COMMENT, room_in, splice
-from blindspot.github.client import Place, PullRequest
+from blindspot.github.client import PostedText, PullRequest
 from blindspot.triage.state import DocumentState
 
 Entries = dict[str, DocumentState]
@@ -54,7 +54,7 @@ class Posting:
     def post(
         self, entries: Entries, render: Callable[[Entries, int], list[str]], dry_run: bool = False
     ) -> None:
-        """`render` makes the blocks from the entries and the room for the first block.
+        """Writes the report. `render` makes its blocks from the entries and the first one's room.
 
         GitHub has no conditional write. So the texts are read at the last moment, and an edit that
         still slips in before the write is found in the edit history and put back.
@@ -71,26 +71,28 @@ class Posting:
                 return
         self._warn(_NOT_PUT_BACK)
 
-    def _places(self, any_bot: bool = False) -> list[Place]:
+    def _places(self, any_bot: bool = False) -> list[PostedText]:
         """The description, which is read last since it is the likeliest to change, and comments."""
         comments = self._pull.comments(pasted=self._comment, any_bot=any_bot)
         return [self._pull.description(), *comments]
 
-    def _text_to_keep(self, place: Place, lost: dict[str, _Overwritten]) -> str:
+    def _text_to_keep(self, place: PostedText, lost: dict[str, _Overwritten]) -> str:
         if edit := lost.get(place.path):
-            if _plain(place.text) == _plain(edit.ours):
+            if _comparable(place.text) == _comparable(edit.ours):
                 return edit.theirs
             self._warn(_NOT_PUT_BACK)
         return place.text
 
-    def _planned(self, places: list[Place], texts: dict[str, str]) -> list[tuple[Place, str]]:
+    def _planned(
+        self, places: list[PostedText], texts: dict[str, str]
+    ) -> list[tuple[PostedText, str]]:
         """Each place that has to change, with its new text."""
         # A comment would show and notify even with only a hidden state, so that goes above.
         in_comment = self._comment and is_visible(self.blocks[0])
         blocks = ["", *self.blocks] if in_comment else self.blocks
         planned = []
         for known, block in zip_longest(places, blocks):
-            place, own = known or Place(), (block or "").rstrip()
+            place, own = known or PostedText(), (block or "").rstrip()
             if own and place.is_comment:
                 own += OWN_COMMENT
             kept = texts.get(place.path, "")
@@ -108,7 +110,7 @@ class Posting:
                 planned.append((place, text))
         return planned
 
-    def _write(self, planned: list[tuple[Place, str]]) -> dict[str, _Overwritten]:
+    def _write(self, planned: list[tuple[PostedText, str]]) -> dict[str, _Overwritten]:
         """Writes each text, and gives the edits that were overwritten, by their places' paths.
 
         A draft reaches its new place before it leaves the old one, so a failure loses no decision.
@@ -116,7 +118,7 @@ class Posting:
         drafts = {text: read_entries(text).keys() for p, new in planned for text in (p.text, new)}
         lost: dict[str, _Overwritten] = {}
 
-        def would_drop(change: tuple[Place, str]) -> bool:
+        def would_drop(change: tuple[PostedText, str]) -> bool:
             leaving = drafts[change[0].text] - drafts[change[1]]
             return any(leaving & drafts[text] for _, text in planned)
 
@@ -128,17 +130,17 @@ class Posting:
                 lost[place.path] = _Overwritten(theirs, text)
         return lost
 
-    def _overwritten(self, place: Place, written: str) -> str | None:
+    def _overwritten(self, place: PostedText, written: str) -> str | None:
         """The text that somebody saved after we had read `place`, and before we wrote to it."""
         try:
             versions = self._pull.versions(place)
         except GitHubError:
             self._warn(_NO_HISTORY)
             return None
-        plain, read = list(map(_plain, versions)), _plain(place.text)
-        if _plain(written) not in plain:
+        plain, read = list(map(_comparable, versions)), _comparable(place.text)
+        if _comparable(written) not in plain:
             return None
-        before = plain.index(_plain(written)) + 1
+        before = plain.index(_comparable(written)) + 1
         # A history that lacks what we read proves nothing, though an empty text may be left out.
         is_known = not read or read in plain[before:]
         if before < len(plain) and plain[before] != read and is_known:
@@ -150,6 +152,6 @@ class Posting:
             self.warnings.append(warning)
 
 
-def _plain(text: str) -> str:
-    """For comparing: GitHub may change line ends, and trims a text."""
+def _comparable(text: str) -> str:
+    """The text as GitHub may return it: trimmed, and with plain line ends."""
     return text.replace("\r\n", "\n").strip()

@@ -12,7 +12,7 @@ from blindspot.evidence.repository.files import IGNORE_FILE, Checkout, checkout_
 from blindspot.evidence.repository.tree import MAX_FILE_BYTES
 from blindspot.export.safe import whole_path
 from blindspot.github.api import GitHubError
-from blindspot.github.client import LINK, SUBMODULE, Changes, PullRequest, Tracked
+from blindspot.github.client import LINK, SUBMODULE, Changes, PullRequest, TreeEntry
 from blindspot.service.checkouts import unpacked
 
 # Each costs a request, of which a workflow's token has 1,000 an hour.
@@ -77,7 +77,7 @@ def _fill_in(pull: PullRequest, commit: str, root: Path, prefix: str) -> frozens
     return frozenset(path.removeprefix(prefix) for path in inside if not _is_file(root / path))
 
 
-def _can_be_read(entry: Tracked) -> bool:
+def _can_be_read(entry: TreeEntry) -> bool:
     return entry.mode != SUBMODULE and entry.size <= MAX_FILE_BYTES
 
 
