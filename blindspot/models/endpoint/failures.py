@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping
+from dataclasses import dataclass
 from typing import Any
 
 from blindspot.core import option_names
@@ -31,8 +32,32 @@ def redact(text: str, key: str) -> str:
     return re.sub(r"\b[\w-]{2,12}\*{4,200}[\w-]{0,8}", "[key]", text)
 
 
+@dataclass(frozen=True)
+class _Refusal:
+    """An error response, with the key hidden.
+
+    `detail` is what a message quotes of it. `clues` are all its words, in lower case, to be
+    searched for its cause.
+    """
+
+    status: int
+    detail: str
+    clues: str
+
+    @property
+    def clues_about_request(self) -> str:
+        """The clues, if a request in another form might be taken, and otherwise nothing."""
+        is_about = self.status in (400, 402, 404, 413, 416, 422) or "not supported" in self.clues
+        return self.clues if is_about else ""
+
+
 def explain(endpoint: Endpoint, status: int, body: Any, headers: Mapping[str, str]) -> CallError:
     """Turns an error response into a CallError. `status` is 200 for one inside a success."""
+    refusal = _read(endpoint, status, body)
+    return _known_cause(endpoint, refusal) or _by_status(endpoint, refusal, headers)
+
+
+def _read(endpoint: Endpoint, status: int, body: Any) -> _Refusal:
     error = body[0] if isinstance(body, list) and body else body
     error = error.get("error", error) if isinstance(error, dict) else error
     fields = error if isinstance(error, dict) else {"message": error}
@@ -46,14 +71,15 @@ def explain(endpoint: Endpoint, status: int, body: Any, headers: Mapping[str, st
     clues = one_line(redact(clues, endpoint.key)).lower()
     # A model's name may hold any of the words that are looked for.
     clues = re.sub(rf"(?<![\w-]){re.escape(endpoint.model.lower() or '?')}(?![\w-])", "", clues)
-    said = (
-        "" if said.lstrip().startswith("<") else shorten(one_line(redact(said, endpoint.key)), 200)
-    )
-    host, model = endpoint.host, endpoint.model
-    detail = f"(HTTP {status}: {said})" if said else f"(HTTP {status})"
-    about_request = status in (400, 402, 404, 413, 416, 422) or "not supported" in clues
-    useful = clues if about_request else ""
+    is_web_page = said.lstrip().startswith("<")
+    said = "" if is_web_page else shorten(one_line(redact(said, endpoint.key)), 200)
+    return _Refusal(status, f"(HTTP {status}: {said})" if said else f"(HTTP {status})", clues)
 
+
+def _known_cause(endpoint: Endpoint, refusal: _Refusal) -> CallError | None:
+    """Returns the error for a cause that sending the same request again would not mend."""
+    host, model = endpoint.host, endpoint.model
+    status, detail, clues = refusal.status, refusal.detail, refusal.clues
     if means(clues, "allowance"):
         return CallError(
             Message(
@@ -74,7 +100,7 @@ def explain(endpoint: Endpoint, status: int, body: Any, headers: Mapping[str, st
                 detail=detail,
             ),
             lasting=True,
-            clues=useful,
+            clues=refusal.clues_about_request,
         )
     if status in (200, 400, 403) and _FILTERED.search(clues):
         return filter_error(endpoint)
@@ -114,7 +140,7 @@ def explain(endpoint: Endpoint, status: int, body: Any, headers: Mapping[str, st
                 detail=detail,
             ),
             too_long=True,
-            clues=useful,
+            clues=refusal.clues_about_request,
         )
     if status == 404 or _NO_MODEL.search(clues):
         return CallError(
@@ -129,10 +155,17 @@ def explain(endpoint: Endpoint, status: int, body: Any, headers: Mapping[str, st
                 doctor=option_names.DOCTOR,
             ),
             lasting=True,
-            clues=useful,
+            clues=refusal.clues_about_request,
         )
     if "unexpected endpoint" in clues or status in (301, 302, 303, 307, 308, 405):
         return not_an_api(endpoint)
+    return None
+
+
+def _by_status(endpoint: Endpoint, refusal: _Refusal, headers: Mapping[str, str]) -> CallError:
+    """Returns the error for a rate limit, a server's fault, or a refusal with no known cause."""
+    host, status, detail, clues = endpoint.host, refusal.status, refusal.detail, refusal.clues
+    useful = refusal.clues_about_request
     retry = status in (200, 408, 409, 429) or status >= 500
     retry = {"true": True, "false": False}.get(headers.get("x-should-retry", ""), retry)
     if status == 429 and means(clues, "token_rate"):
