@@ -5,7 +5,7 @@ from argparse import Namespace
 from pathlib import Path
 
 from blindspot.core.settings import Settings, load_settings, parse_settings
-from blindspot.draft.files import MAX_FILE_BYTES, decode, read_file
+from blindspot.draft.files import MAX_DRAFT_FILE_BYTES, decode, read_file
 from blindspot.service.stored import review_of
 from blindspot.triage.review import Review
 
@@ -17,7 +17,7 @@ def settings_from(options: Namespace) -> Settings:
 
 def text_of(argument: str) -> str:
     if argument == "-":
-        return decode(sys.stdin.buffer.read(MAX_FILE_BYTES + 1))
+        return decode(sys.stdin.buffer.read(MAX_DRAFT_FILE_BYTES + 1))
     return read_file(Path(argument))
 
 

@@ -4,7 +4,7 @@ import hashlib
 import math
 import re
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Iterator, Set
 
 _WORD = re.compile(r"[ァ-ー]{2,}|[一-鿿]+|[^\W_ぁ-鿿]{2,}")
 _WIDE = re.compile(r"[\u3000-\ud7ff\uff00-\uffef]")
@@ -43,8 +43,12 @@ def terms(text: str) -> frozenset[str]:
 
 def similarity(first: str, second: str) -> float:
     """Returns a score from 0 (no term shared) to 1 (the same terms)."""
-    ours, theirs = terms(first), terms(second)
-    return len(ours & theirs) / math.sqrt(len(ours) * len(theirs)) if ours and theirs else 0
+    return overlap(terms(first), terms(second))
+
+
+def overlap(first: Set[object], second: Set[object]) -> float:
+    """Returns the cosine of two sets: 0 if they share nothing, and 1 if they are the same."""
+    return len(first & second) / math.sqrt(len(first) * len(second)) if first and second else 0
 
 
 def sentences(text: str) -> list[tuple[int, str]]:

@@ -44,7 +44,9 @@ def change_in(draft: Draft, number: int, old: str, new: str) -> Change | None:
     text, copies = whole[0], draft.text.count(whole[0])
     if not old:
         is_block = passage.kind == "code" or text.endswith(("|", "==", "-+"))
-        space = "\n\n" if is_block else "" if text.endswith("。") else " "
+        space = "" if text.endswith("。") else " "
+        if is_block:
+            space = "\n\n"
         return Change(passage.line, text, "", space + new, "", copies)
     as_words = rf"(?<!\w){_in_any_wrapping(old).pattern}(?!\w)"
     if not (found := re.search(as_words, text) or _in_any_wrapping(old).search(text)):

@@ -18,7 +18,7 @@ from blindspot.draft.pictures import without_data
 MAX_TEXT_BYTES = 1024 * 1024
 # Markup, and above all pictures, make a file larger than the text in it.
 MAX_MARKUP_BYTES = 20 * MAX_TEXT_BYTES
-MAX_FILE_BYTES = 100 * MAX_TEXT_BYTES
+MAX_DRAFT_FILE_BYTES = 100 * MAX_TEXT_BYTES
 MARKUPS: dict[str, Markup] = {
     **dict.fromkeys((".md", ".markdown", ".mdx"), "markdown"),
     ".rst": "rst",
@@ -52,7 +52,7 @@ def read_file(path: Path) -> str:
         )
     try:
         with path.open("rb") as file:
-            return decode(file.read(MAX_FILE_BYTES + 1))
+            return decode(file.read(MAX_DRAFT_FILE_BYTES + 1))
     except OSError as error:
         raise BlindspotError(
             Message(
@@ -74,7 +74,7 @@ def decode(data: bytes) -> str:
     Word, PDF and Confluence's export become Markdown. HTML stays as it is: `read_draft` converts
     it, since it may also be pasted.
     """
-    if len(data) > MAX_FILE_BYTES:
+    if len(data) > MAX_DRAFT_FILE_BYTES:
         raise BlindspotError(
             Message("The file is over 100 MB; save it with fewer or smaller pictures.")
         )

@@ -64,6 +64,11 @@ class Draft:
         return self.status in ("accepted", None)
 
     @property
+    def is_retired(self) -> bool:
+        """Whether the decision has been given up. A proposal neither stands nor is retired."""
+        return self.status in ("rejected", "deprecated", "superseded")
+
+    @property
     def hash(self) -> str:
         """A hash of what a model reads. Comments, pasted reports and line ends do not count."""
         headings = (section.heading for section in self.sections)

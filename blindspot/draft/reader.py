@@ -22,22 +22,20 @@ from blindspot.draft.files import (
     too_large,
 )
 from blindspot.draft.front_matter import front_matter
-from blindspot.draft.header import (
-    all_fields,
-    find_date,
-    find_number,
-    find_title,
-    is_nameless,
-    starts_with_fields,
-    stated_title,
-    title_from_name,
-)
+from blindspot.draft.header import all_fields, find_date, find_number
 from blindspot.draft.headings import plain_name, role_of
 from blindspot.draft.markup import markup_of, parse
 from blindspot.draft.model import Draft, Kind, Passage, Role, Section
 from blindspot.draft.options import find_options, is_numbered_option
 from blindspot.draft.pictures import without_data
 from blindspot.draft.status import find_status
+from blindspot.draft.title import (
+    find_title,
+    is_nameless,
+    starts_with_fields,
+    stated_title,
+    title_from_name,
+)
 from blindspot.draft.unread import count_unread, unread_lines
 
 _PASSAGE_CHARS = 700

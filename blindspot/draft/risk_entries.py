@@ -104,7 +104,8 @@ def _continues(last: Passage, more: Passage, lines: list[str]) -> bool:
     if more.kind == "subitem" and _FIELD.match(more.text):
         return True
     wrapped = lines[more.line - 1].lstrip().startswith(more.text.split("\n")[0])
-    return more.line <= last_line(last) + wrapped and more.kind in ("text", "subitem")
+    reach = last_line(last) + 1 if wrapped else last_line(last)
+    return more.line <= reach and more.kind in ("text", "subitem")
 
 
 def entry_from(parts: list[Passage], markup: Markup, lines: list[str]) -> RiskEntry:
@@ -196,7 +197,8 @@ def _written(finding: Finding, markup: Markup, t: Words) -> str:
     parts = [f"{bold}{t('Accepted risk')}:{bold} {title} ({t.severity(finding)}){stop}"]
     # A small model's finding may be one sentence, which then stands as its title too.
     repeats = not finding.rated and name_of(finding.evidence) == name_of(finding.title)
-    parts += [sentence(clean(finding.evidence))] if finding.evidence and not repeats else []
+    if finding.evidence and not repeats:
+        parts.append(sentence(clean(finding.evidence)))
     for name, label in _labels(t).items():
         if value := getattr(terms, name):
             parts.append(sentence(f"{label}: {clean(str(value))}"))

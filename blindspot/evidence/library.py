@@ -20,7 +20,7 @@ _TOPIC_BONUS = 3
 
 
 @dataclass(frozen=True)
-class Entry:
+class Incident:
     title: str
     field: str
     decision: str
@@ -32,9 +32,9 @@ class Entry:
 
 
 @functools.cache
-def entries() -> list[Entry]:
+def entries() -> list[Incident]:
     rows = tomllib.loads(Path(__file__).with_suffix(".toml").read_text("utf-8"))
-    return [Entry(**row) for row in rows["precedent"]]
+    return [Incident(**row) for row in rows["precedent"]]
 
 
 @functools.cache
@@ -67,11 +67,11 @@ class Library:
         return [_precedent(entries()[at]) for at in best if scores[at] >= floor]
 
 
-def _topics_in(entry: Entry, text: str) -> int:
+def _topics_in(entry: Incident, text: str) -> int:
     topics = {for_index(topic) for topic in (*entry.topics, *entry.topics_ja)}
     return sum(f" {topic} " in text for topic in topics if topic)
 
 
-def _precedent(entry: Entry) -> Precedent:
+def _precedent(entry: Incident) -> Precedent:
     account = f"{entry.decision} {entry.mechanism} Warning sign: {entry.warning_sign}"
     return Precedent(Citation(title=entry.title, link=entry.url), account)

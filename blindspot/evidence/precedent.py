@@ -38,7 +38,8 @@ def body_of(draft: Draft) -> str:
 def keywords(draft: Draft) -> list[str]:
     """What the draft is about: its title counts most, then its decision."""
     decision = " ".join(passage.text for passage in draft.passages_in("decision"))
-    counts = Counter(words(" ".join([*[draft.title or ""] * 3, decision, body_of(draft)])))
+    title = draft.title or ""
+    counts = Counter(words(" ".join([title, title, title, decision, body_of(draft)])))
     return [word for word, _ in counts.most_common() if not word.isdigit()][:_KEYWORDS]
 
 

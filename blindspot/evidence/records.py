@@ -31,7 +31,6 @@ from blindspot.evidence.repository.masking import masked
 
 _MOST = 3
 _MIN_SHARED = 3
-_RETIRED = ("superseded", "deprecated", "rejected")
 # The index holds nothing that the folder does not, so a new layout just takes a new name.
 _LAYOUT = "2"
 # This layout held words that were not masked.
@@ -136,7 +135,7 @@ class Records:
         )
         if same_file or record.hash == draft.hash:
             return True
-        if record.status in _RETIRED and draft.status not in _RETIRED:
+        if record.is_retired and not draft.is_retired:
             return False  # Proposing a retired decision again is just what should be found.
         same_title = record.default_key == draft.default_key
         return same_title or similarity(body_of(record), body_of(draft)) > 0.9
@@ -161,7 +160,7 @@ def _precedent(name: str, record: Draft, draft: Draft) -> Precedent:
     closest = sorted(record.passages, key=lambda passage: -similarity(passage.text, about))
     decision = record.passages_in("decision")
     cited = next((passage for passage in closest if passage in decision), None)
-    status = record.passages_in("metadata")[:1] if record.status in _RETIRED else []
+    status = record.passages_in("metadata")[:1] if record.is_retired else []
     shown = dict.fromkeys(filter(None, [*status, cited, *closest[:2]]))
     text = " ".join(shorten(one_line(passage.text), 400) for passage in shown)
     passage = cited or next(iter(closest), None)

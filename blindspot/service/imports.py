@@ -146,9 +146,10 @@ def take(source: Source, texts: dict[str, str], key: str | None = None) -> list[
             theirs = source.entries[name]
             ours = history.newest_reviewed(own) or _started(history, theirs, draft, place, own)
             done.append(_take(history, ours, theirs))
-        for theirs in [] if drafts else source.entries.values():
-            if known := _known_document(history, theirs):
-                done.append(_take(history, known, theirs))
+        if not drafts:
+            for theirs in source.entries.values():
+                if known := _known_document(history, theirs):
+                    done.append(_take(history, known, theirs))
     if not done:
         raise BlindspotError(
             Message(

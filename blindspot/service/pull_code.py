@@ -1,5 +1,6 @@
 """The code of a pull request: its head on disk, and whether what a report found there stands."""
 
+import os
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
@@ -88,9 +89,7 @@ def is_plain(path: str) -> bool:
 
 
 def _is_file(path: Path) -> bool:
-    with suppress(OSError):  # A name may be too long for this system.
-        return path.is_file()
-    return False
+    return os.path.isfile(path)  # noqa: PTH113  (Path's own raises on a long or closed path)
 
 
 def cites_the_same_files(report: Report, pull: PullRequest, head: str) -> bool:

@@ -105,7 +105,7 @@ def _from_version_1(key: str, reviews: list[Review]) -> list[_OldDocument]:
         was_decided = any(
             (one.state != "open" and one.by != "model") or one.judged_severity for one in triages
         )
-        documents.append(_OldDocument(own_key, numbered, path, used=float(was_decided)))
+        documents.append(_OldDocument(own_key, numbered, path, used=1 if was_decided else 0))
     return documents
 
 

@@ -1,11 +1,10 @@
 """Which document a draft is. A place or a title only suggests one; shared text confirms it."""
 
-import math
 import zlib
 from dataclasses import dataclass
 from itertools import pairwise
 
-from blindspot.core.text import words
+from blindspot.core.text import overlap, words
 from blindspot.draft.model import Draft
 from blindspot.triage.outline import Outline
 from blindspot.triage.state import DocumentState
@@ -40,16 +39,16 @@ class Identity:
 
 def identify(draft: Draft, candidates: list[Candidate]) -> Identity:
     """Find the candidate that the draft is a revision of. Of equal ones, the first is taken."""
-    ours = _Text.of(draft)
+    ours = _WordPairs.of(draft)
     confirmed: dict[str, tuple[bool, bool, float]] = {}
     possible: dict[str, float] = {}
     for known in candidates:
         if known.draft.hash == draft.hash and not known.is_another:
             return Identity(known.key)
         same_title = bool(draft.title) and draft.default_key == known.draft.default_key
-        agreeing = same_title + known.same_place
-        theirs = _Text.of(known.draft)
-        shared = _alike(ours.whole, theirs.whole)
+        agreeing = [same_title, known.same_place].count(True)
+        theirs = _WordPairs.of(known.draft)
+        shared = overlap(ours.whole, theirs.whole)
         if not known.is_another and _confirms(ours, theirs, agreeing):
             confirmed[known.key] = known.same_place, same_title, shared
         elif agreeing or shared >= _WORTH_ASKING:
@@ -61,12 +60,15 @@ def identify(draft: Draft, candidates: list[Candidate]) -> Identity:
 
 def sketch(draft: Draft) -> list[int]:
     """A sample of the text that edits mostly leave alone, by which to look for its document."""
-    return sorted(_Text.of(draft).whole)[:_SKETCH]
+    return sorted(_WordPairs.of(draft).whole)[:_SKETCH]
 
 
 @dataclass(frozen=True)
-class _Text:
-    """As pairs of neighbouring words: drafts on one subject share many words, but few pairs."""
+class _WordPairs:
+    """A draft as hashes of neighbouring words, in whole and by part.
+
+    Drafts on one subject share many words, but few pairs.
+    """
 
     whole: set[int]
     decision: set[int]
@@ -74,7 +76,7 @@ class _Text:
     passages: list[set[int]]
 
     @classmethod
-    def of(cls, draft: Draft) -> "_Text":
+    def of(cls, draft: Draft) -> "_WordPairs":
         found = [
             (section.role, _pairs(p.text))
             for section in draft.sections
@@ -122,19 +124,15 @@ def paired(
     """
     fits = []
     for path, draft in drafts.items():
-        marks = set(Outline.of(draft).hashes)
+        hashes = set(Outline.of(draft).hashes)
         for name, entry in entries.items():
             same_title = bool(draft.title) and draft.title == entry.report.title
             at_home = name in (path, before.get(path)) or (same_title and not before)
-            shared = len(marks & set(entry.outline.hashes)) / max(
-                len(marks), len(entry.outline.hashes), 1
-            )
+            known = entry.outline.hashes
+            shared = len(hashes & set(known)) / max(len(hashes), len(known), 1)
             same = is_unchanged(entry, draft)
-            if (
-                same
-                or (at_home and continues(entry, draft))
-                or shared > (0.5 if same_title else 0.8)
-            ):
+            is_mostly_shared = shared > (0.5 if same_title else 0.8)
+            if same or (at_home and continues(entry, draft)) or is_mostly_shared:
                 fits.append((same, at_home, shared, path, name))
     pairs: dict[str, str] = {}
     for *_, path, name in sorted(fits, reverse=True):
@@ -151,33 +149,35 @@ def _pairs(text: str) -> set[int]:
     return {zlib.crc32(" ".join(pair).encode()) for pair in pairwise(own)}
 
 
-def _confirms(ours: _Text, theirs: _Text, agreeing: int) -> bool:
-    """Any one part may be a template's stock wording, so context and decision both count."""
+def _confirms(ours: _WordPairs, theirs: _WordPairs, agreeing: int) -> bool:
+    """Whether the texts share enough, given how many of the place and the title are `agreeing`.
+
+    Any one part may be a template's stock wording, so context and decision both count.
+    """
     of_whole, of_decision = _NEEDED[agreeing]
-    if _within(ours.whole, theirs.whole) < of_whole:
+    if _share_of_smaller(ours.whole, theirs.whole) < of_whole:
         return False
-    context = max(_kept(ours.context, theirs), _kept(theirs.context, ours))
+    context = max(_share_kept(ours.context, theirs), _share_kept(theirs.context, ours))
     same_problem = context > 0.5 or not (ours.context and theirs.context)
     if not (ours.decision and theirs.decision):
-        most = max(_kept(ours.passages, theirs), _kept(theirs.passages, ours)) > 0.5
+        most = max(_share_kept(ours.passages, theirs), _share_kept(theirs.passages, ours)) > 0.5
         return most and (same_problem or agreeing == 2 and context > 0)
-    decision = _within(ours.decision, theirs.decision)
+    decision = _share_of_smaller(ours.decision, theirs.decision)
     if same_problem and decision >= of_decision:
         return True
     # At the same place and under the same title, either part may be written anew.
     return agreeing == 2 and (context > 0.8 or decision > 0.9 or min(context, decision) >= 0.5)
 
 
-def _kept(passages: list[set[int]], other: _Text) -> float:
-    """Counted by passage, so that one long stock paragraph does not outweigh a short own one."""
+def _share_kept(passages: list[set[int]], other: _WordPairs) -> float:
+    """The share of the passages that mostly stand in the other text.
+
+    Each counts alike, so that one long stock paragraph does not outweigh a short own one.
+    """
     kept = sum(2 * len(pairs & other.whole) >= len(pairs) for pairs in passages)
     return kept / (len(passages) or 1)
 
 
-def _within(first: set[int], second: set[int]) -> float:
-    """Of the smaller, because a draft may grow by any amount."""
+def _share_of_smaller(first: set[int], second: set[int]) -> float:
+    """The share of the smaller set that the other holds. A draft may grow by any amount."""
     return len(first & second) / (min(len(first), len(second)) or 1)
-
-
-def _alike(first: set[int], second: set[int]) -> float:
-    return len(first & second) / math.sqrt(len(first) * len(second) or 1)

@@ -33,7 +33,7 @@ class Edit:
 
 
 @dataclass(frozen=True)
-class Comparison:
+class PartialLinks:
     """The `links` found so far, and what is left for a model: do `unknown` repeat `earlier`?"""
 
     links: Links
@@ -42,7 +42,7 @@ class Comparison:
     unknown: list[Finding]
 
 
-def compare_in_code(previous: DocumentState, report: Report, draft: Draft) -> Comparison:
+def compare_in_code(previous: DocumentState, report: Report, draft: Draft) -> PartialLinks:
     """Link what has the same id or the very same words. Likeness of wording links nothing."""
     now, edit = placed_in(previous, draft).report, _edit_since(previous.coverage.baseline, draft)
     replaced = set(replaced_by(report, previous.report, previous.coverage))
@@ -55,20 +55,21 @@ def compare_in_code(previous: DocumentState, report: Report, draft: Draft) -> Co
         unresolved=[new.id for new in now.findings if _is_unresolved(by_id(previous.report), new)],
     )
     if report.status == "unjudged":  # The model that would be asked has just failed.
-        return Comparison(links, edit, [], [])
+        return PartialLinks(links, edit, [], [])
     if (edit.changed or edit.removed) and _only_the_text_differs(previous, report):
         links.beside_the_edit = [f.id for f in report.findings if not _bears_on(f, draft, edit)]
     compared_before = {f.id for f in now.set_aside if f.reason in ("over_cap", "unchanged")}
     unknown = [f for f in report.findings if f.id not in {*links.repeats, *compared_before}]
-    return Comparison(links, edit, earlier[:_MOST_COMPARED], unknown)
+    return PartialLinks(links, edit, earlier[:_MOST_COMPARED], unknown)
 
 
-def adopt_better_words(comparison: Comparison, report: Report) -> None:
+def adopt_better_words(found: PartialLinks, report: Report) -> None:
     """Let an earlier finding take its repeat's words, if its own are in another language or cut."""
-    earlier, links = {finding.id: finding for finding in comparison.earlier}, comparison.links
+    earlier = {finding.id: finding for finding in found.earlier}
+    links, language = found.links, report.language
     for new in report.findings:
         if old := earlier.get(links.repeats.get(new.id, "")):
-            is_translation = is_foreign(old, report.language) > is_foreign(new, report.language)
+            is_translation = is_foreign(old, language) and not is_foreign(new, language)
             if is_translation or not old.evidence or old.evidence.endswith("…"):
                 links.reworded[old.id] = own_words(new)
     for key in [key for key in links.reworded if not earlier[key].sources]:

@@ -27,7 +27,7 @@ _TOKEN = re.compile(
 )
 
 
-def folded(text: str) -> bytes:
+def folded_bytes(text: str) -> bytes:
     """Text in the form in which it is compared with a clue."""
     return text.casefold().encode(errors="replace")
 
@@ -84,5 +84,5 @@ def _sequence(tokens: deque[tuple[str, str]]) -> Clue:
             runs.append("")
         if kind == "group" and is_needed and len(clue) * len(inner) <= _MOST_CHOICES:
             clue = [before + words for before in clue for words in inner]
-    own = tuple(folded(word) for run in runs for word in pieces(run) if word)
+    own = tuple(folded_bytes(word) for run in runs for word in pieces(run) if word)
     return [tuple(sorted({*words, *own}, key=lambda word: (-len(word), word))) for words in clue]

@@ -1,4 +1,4 @@
-"""From a repository's bytes to text. Only `tree` and `index` may use this: it is not masked."""
+"""From a repository's bytes to text. It is not masked yet, so it must not leave this package."""
 
 import codecs
 import os

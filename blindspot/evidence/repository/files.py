@@ -216,9 +216,7 @@ def _found_absent(checkout: Checkout) -> _Found:
 
 
 def _is_file(path: Path) -> bool:
-    with suppress(OSError):  # Its folder may be closed to us.
-        return path.is_file()
-    return False
+    return os.path.isfile(path)  # noqa: PTH113  (Path's own raises on a long or closed path)
 
 
 def _is_empty_folder(path: Path) -> bool:

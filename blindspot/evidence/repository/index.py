@@ -9,7 +9,7 @@ from bisect import bisect_right
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from blindspot.evidence.repository.clues import Clue, fits, folded
+from blindspot.evidence.repository.clues import Clue, fits, folded_bytes
 from blindspot.evidence.repository.contents import NoText, bytes_of, text_of
 from blindspot.evidence.repository.gaps import Gaps, has_generated_name, leaves_a_gap
 
@@ -63,7 +63,7 @@ class Index:
                     elif rank in (_MAIN, _MINOR) and data.count(b"\n") > _LONG_LINES:
                         heapq.heappush(waiting, (rank + 1, path))
                     elif not data.startswith(b"%PDF-"):  # Converting every one would be too slow.
-                        size = store.write(folded(text_of(data, path)) + b"\n")
+                        size = store.write(folded_bytes(text_of(data, path)) + b"\n")
                         self._paths.append(path)
                         self._starts.append(self._starts[-1] + size)
                 except NoText as failure:

@@ -19,7 +19,7 @@ from typing import Self
 from blindspot.core.report import Gap, Reference
 from blindspot.core.text import one_line, printable
 from blindspot.draft.files import TEXT_SUFFIXES
-from blindspot.evidence.repository.clues import Clue, fits, folded, pieces
+from blindspot.evidence.repository.clues import Clue, fits, folded_bytes, pieces
 from blindspot.evidence.repository.contents import MAX_FILE_BYTES as MAX_FILE_BYTES
 from blindspot.evidence.repository.contents import NoText as NoText
 from blindspot.evidence.repository.contents import bytes_of, text_of
@@ -68,7 +68,7 @@ def _masked_file(folder: Path, path: str) -> _File:
             line if line == original else '"'.join(p for p in pieces(line) if p in original)
             for line, original in zip(lines, text.split("\n"), strict=True)
         )
-    return _File(lines[:-1] if text.endswith("\n") else lines, folded(kept))
+    return _File(lines[:-1] if text.endswith("\n") else lines, folded_bytes(kept))
 
 
 class Tree:

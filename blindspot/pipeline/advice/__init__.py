@@ -10,11 +10,11 @@ from blindspot.pipeline.prompts import fence
 
 def about(finding: Finding) -> str:
     """The finding, as material for a question."""
-    lines = [
-        wording_of(finding),
-        finding.suggested_action and f"Action: {finding.suggested_action}",
-    ]
-    lines += [f"It is about: {finding.anchor.quote}"] if finding.anchor else []
+    lines = [wording_of(finding)]
+    if finding.suggested_action:
+        lines.append(f"Action: {finding.suggested_action}")
+    if finding.anchor:
+        lines.append(f"It is about: {finding.anchor.quote}")
     lines += [f"The repository shows: {one.place} {one.quote}" for one in finding.references]
     lines += [f"Your answer to “{one.reply}”: {one.answer}" for one in finding.exchanges[-3:]]
-    return fence("findings", "\n".join(map(one_line, filter(None, lines))))
+    return fence("findings", "\n".join(map(one_line, lines)))
