@@ -13,7 +13,7 @@ from blindspot.draft.files import read_file
 from blindspot.draft.reader import read_draft
 from blindspot.evidence.records import Records
 from blindspot.evidence.repository import search
-from blindspot.evidence.repository.clues import clue_of, fits, folded
+from blindspot.evidence.repository.clues import clue_of, fits, folded_bytes
 from blindspot.evidence.repository.files import Checkout, checkout_at
 from blindspot.evidence.repository.git import absent_from, run_git, unpack_commit
 from blindspot.evidence.repository.lookups import LookupRunner, Read, Search
@@ -174,7 +174,7 @@ def test_a_precedent_is_masked_in_the_prompt_and_the_index(tmp_path, home):
 )
 def test_a_clue_never_misses_a_match(pattern, line):
     assert re.search(pattern, line, re.I)
-    assert fits(clue_of(pattern), folded(line))
+    assert fits(clue_of(pattern), folded_bytes(line))
 
 
 def test_a_clue_asks_for_all_its_words_in_one_line():

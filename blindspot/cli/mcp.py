@@ -9,7 +9,7 @@ from argparse import Namespace
 from pathlib import Path
 
 from blindspot.core.errors import BlindspotError
-from blindspot.core.paths import SHIPPED
+from blindspot.core.paths import SHIPPED, with_home
 from blindspot.core.settings import parse_settings
 from blindspot.mcp.folder import Folder
 
@@ -29,7 +29,7 @@ def run(options: Namespace) -> int:
     settings = parse_settings({name: value for name, value in flags.items() if value is not None})
     try:
         # An agent may start it anywhere, and blindspot.toml is read from the working folder.
-        os.chdir(os.path.expanduser(options.folder))  # noqa: PTH111
+        os.chdir(with_home(options.folder))
     except OSError as error:
         raise BlindspotError(
             f"{options.folder} cannot be opened ({error.strerror}); name the project's folder."

@@ -1,7 +1,6 @@
 """`blindspot review`."""
 
 import asyncio
-import os
 import shlex
 import sys
 from argparse import Namespace
@@ -15,7 +14,7 @@ from blindspot.cli.batch import for_each
 from blindspot.cli.progress import display
 from blindspot.core.errors import BlindspotError
 from blindspot.core.events import Emit, Notice
-from blindspot.core.paths import path_in_repository, work_tree
+from blindspot.core.paths import is_dir, path_in_repository, work_tree
 from blindspot.core.report import Usage
 from blindspot.core.settings import Settings, repository_folder
 from blindspot.core.words import Words
@@ -35,7 +34,7 @@ _REPO_HINT = (
 
 
 def run(options: Namespace) -> int:
-    if not options.drafts and isinstance(options.repo, str) and not _is_folder(options.repo):
+    if not options.drafts and isinstance(options.repo, str) and not is_dir(options.repo):
         options.drafts, options.repo = [options.repo], True  # As in `review --repo draft.md`.
     if not options.drafts:
         raise BlindspotError("Name a draft, before any --repo: a file, a folder, or - for stdin.")
@@ -43,17 +42,13 @@ def run(options: Namespace) -> int:
         options.adjacent, options.repo = bool(options.adjacent), options.repo or False
     settings = settings_from(options)
     name, *more = options.drafts
-    if more or _is_folder(name):
+    if more or is_dir(name):
         return _review_many(options.drafts, settings, options.format)
     with display() as progress:
         done = asyncio.run(_review(settings, name, progress.show_all))
         progress.say_usage(done.report.usage or Usage())
     sys.stdout.write(FORMATS[options.format].render([(path_in_repository(name), done)]))
     return 3 if done.report.status == "skipped" else 0
-
-
-def _is_folder(name: str) -> bool:
-    return os.path.isdir(name)  # noqa: PTH112  (Path.is_dir raises on a name that is too long)
 
 
 def _can_check(settings: Settings) -> bool:
@@ -85,14 +80,14 @@ async def _review(
 
 def _find_drafts(arguments: list[str]) -> dict[str, str | None]:
     """Each file that the arguments name or hold, with the reason if it is no draft."""
-    files = [Path(name) for name in arguments if not _is_folder(name) and name != "-"]
+    files = [Path(name) for name in arguments if not is_dir(name) and name != "-"]
     # A shell's wildcard brings the template and the index along. Any kind of file may be named.
     named = {
         path: why for path, why in sorted_out(files).items() if path.suffix.lower() in SUFFIXES
     }
     found: dict[str, str | None] = {}
     for name in arguments:
-        inside = survey(Path(name)) if _is_folder(name) else {name: named.get(Path(name))}
+        inside = survey(Path(name)) if is_dir(name) else {name: named.get(Path(name))}
         found |= {str(path): why for path, why in inside.items()}
     return found
 

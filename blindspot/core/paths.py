@@ -30,6 +30,21 @@ def weights_folder() -> Path:
     return platformdirs.user_cache_path("blindspot") / "models"
 
 
+def is_file(path: str | Path) -> bool:
+    """Whether there is a file. `Path.is_file` raises if the name is too long, or access denied."""
+    return os.path.isfile(path)  # noqa: PTH113
+
+
+def is_dir(path: str | Path) -> bool:
+    """Whether there is a folder. Like `is_file`, it never raises."""
+    return os.path.isdir(path)  # noqa: PTH112
+
+
+def with_home(name: str) -> str:
+    """Expands a leading `~`. `Path.expanduser` raises if that names no known user's home."""
+    return os.path.expanduser(name)  # noqa: PTH111
+
+
 def replace_file(path: Path, text: str) -> None:
     """Writes so that a crash leaves the old file or the new one, never half of either."""
     partial = path.with_name(f"{path.name}.{os.getpid()}.partial")

@@ -14,7 +14,14 @@ from pydantic import BaseModel, ConfigDict, Field, PrivateAttr, SecretStr, Valid
 from blindspot.core import option_names
 from blindspot.core.errors import BlindspotError
 from blindspot.core.messages import Message
-from blindspot.core.paths import data_folder, private_folder, replace_file, work_tree
+from blindspot.core.paths import (
+    data_folder,
+    is_dir,
+    private_folder,
+    replace_file,
+    with_home,
+    work_tree,
+)
 from blindspot.core.report import NodeName
 from blindspot.core.text import printable
 
@@ -112,7 +119,7 @@ def repository_folder(settings: Settings, draft_path: str) -> Path | None:
 def repository_named(name: str | Path) -> Path:
     """Returns the real path of a repository's folder as a person typed it. Raises if it is none."""
     folder = _folder(str(name))
-    if not os.path.isdir(folder):  # noqa: PTH112  (Path's own raises on a long name)
+    if not is_dir(folder):
         raise BlindspotError(
             Message("The repository {repo} is not a folder; correct its path.", repo=name)
         )
@@ -203,8 +210,7 @@ def precedents_folder(settings: Settings) -> Path | None:
 
 
 def _folder(name: str) -> Path:
-    # Path.expanduser raises for an unknown user; this leaves a folder that does not exist.
-    return Path(os.path.expanduser(printable(name))).resolve()  # noqa: PTH111
+    return Path(with_home(printable(name))).resolve()
 
 
 def settings_file() -> Path:

@@ -2,13 +2,13 @@
 
 import email
 import io
-import os
 import re
 import zipfile
 from pathlib import Path
 
 from blindspot.core.errors import BlindspotError
 from blindspot.core.messages import Message, system_cause
+from blindspot.core.paths import is_dir
 from blindspot.core.text import shorten
 from blindspot.draft.converting import as_markdown
 from blindspot.draft.encoding import not_text, to_text
@@ -46,7 +46,7 @@ def too_large(size: int) -> BlindspotError:
 
 def read_file(path: Path) -> str:
     """The text of a draft's file."""
-    if os.path.isdir(path):  # noqa: PTH112 (Path.is_dir raises on a name that is too long)
+    if is_dir(path):
         raise BlindspotError(
             Message("{path} is a folder; name one draft in it.", path=shorten(str(path), 200))
         )

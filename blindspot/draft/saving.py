@@ -9,6 +9,7 @@ from pathlib import Path
 
 from blindspot.core.errors import BlindspotError, StaleError
 from blindspot.core.messages import Message, system_cause
+from blindspot.core.paths import is_file
 from blindspot.core.text import digest
 from blindspot.draft.encoding import to_text
 from blindspot.draft.files import TEXT_SUFFIXES, decode
@@ -17,7 +18,7 @@ from blindspot.draft.reader import read_draft
 
 
 def can_save(path: str) -> bool:
-    return path.lower().endswith(TEXT_SUFFIXES) and os.path.isfile(path)  # noqa: PTH113
+    return path.lower().endswith(TEXT_SUFFIXES) and is_file(path)
 
 
 def save_in_place(path: Path, opened: str, text: str) -> None:

@@ -1,12 +1,11 @@
 """Making a report fit to pass on: no folder of this machine, and warnings in its language."""
 
-import os
 import re
 from collections.abc import Callable
 from pathlib import Path
 
 from blindspot.core.messages import translated, with_values_changed
-from blindspot.core.paths import path_in_repository
+from blindspot.core.paths import path_in_repository, with_home
 from blindspot.core.report import Report
 
 # An absolute path, up to its last name. What follows a host's name is part of an address.
@@ -31,7 +30,7 @@ def without_local_paths(report: Report) -> Report:
 
 def without_folders(text: str) -> str:
     """The text with each absolute path cut down to its file's name."""
-    home = os.path.expanduser("~")  # noqa: PTH111  (Path.home raises if there is none)
+    home = with_home("~")
     if " " in home:  # The pattern would stop at the space, inside the user's name.
         text = text.replace(home.replace("\\", "\\\\"), "/~").replace(home, "/~")
     return _FOLDERS.sub("…/", text)

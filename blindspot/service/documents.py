@@ -7,7 +7,7 @@ from itertools import count
 from pathlib import Path
 
 from blindspot.core.errors import BlindspotError
-from blindspot.core.paths import work_tree
+from blindspot.core.paths import is_file, work_tree
 from blindspot.core.text import encodable
 from blindspot.draft.files import read_file
 from blindspot.draft.model import Draft
@@ -63,7 +63,7 @@ def home_of(history: History, key: str, place: str) -> str:
 def _holds(path: str, known: Draft) -> bool:
     """Whether the file at `path` is still that draft, edited or not."""
     with suppress(BlindspotError):
-        if os.path.isfile(path):  # noqa: PTH113  (Path's own raises on a long name)
+        if is_file(path):
             there = read_draft(read_file(Path(path)), path)
             return bool(identify(there, [Candidate("known", known, same_place=True)]).key)
     return False

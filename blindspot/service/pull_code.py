@@ -1,12 +1,12 @@
 """The code of a pull request: its head on disk, and whether what a report found there stands."""
 
-import os
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from functools import partial
 from pathlib import Path, PurePosixPath
 
+from blindspot.core.paths import is_file
 from blindspot.core.report import Report, is_closed
 from blindspot.draft.files import decode
 from blindspot.evidence.repository.files import IGNORE_FILE, Checkout, checkout_at
@@ -57,7 +57,7 @@ def _fill_in(pull: PullRequest, commit: str, root: Path, prefix: str) -> frozens
     missing = {
         path: entry
         for path, entry in pull.tree(commit).items()
-        if entry.mode != LINK and is_plain(path) and not _is_file(root / path)
+        if entry.mode != LINK and is_plain(path) and not is_file(root / path)
     }
 
     def fetch(path: str) -> None:
@@ -75,7 +75,7 @@ def _fill_in(pull: PullRequest, commit: str, root: Path, prefix: str) -> frozens
     wanted = [path for path in inside if _can_be_read(missing[path])]
     with ThreadPoolExecutor(4) as pool:
         list(pool.map(try_to_fetch, wanted[:_MOST_FETCHED]))
-    return frozenset(path.removeprefix(prefix) for path in inside if not _is_file(root / path))
+    return frozenset(path.removeprefix(prefix) for path in inside if not is_file(root / path))
 
 
 def _can_be_read(entry: TreeEntry) -> bool:
@@ -86,10 +86,6 @@ def is_plain(path: str) -> bool:
     """Whether the path stays inside the folder, and out of git's own, on any system."""
     names = path.lower().replace("\\", "/").split("/")
     return not {"", "..", ".git"} & set(names) and names[0][1:2] != ":"
-
-
-def _is_file(path: Path) -> bool:
-    return os.path.isfile(path)  # noqa: PTH113  (Path's own raises on a long or closed path)
 
 
 def cites_the_same_files(report: Report, pull: PullRequest, head: str) -> bool:

@@ -1,12 +1,12 @@
 """The Risks page: accepted risks across decisions, what is due first, and then stated ones."""
 
-import os
 from datetime import date
 from itertools import groupby
 from pathlib import Path
 
 import streamlit as st
 
+from blindspot.core.paths import with_home
 from blindspot.core.report import is_accepted
 from blindspot.export import risks as export
 from blindspot.service import stored
@@ -26,7 +26,7 @@ def show() -> None:
         ).strip()
         only_due = st.toggle(t("Only what is due"))
     with errors_shown():
-        folder = Path(os.path.expanduser(name)) if name else None  # noqa: PTH111
+        folder = Path(with_home(name)) if name else None
         today = date.fromisoformat(local_date(now()))
         risks, unread = all_risks(folder, today, whole_history=True)
         for path, reason in unread.items():

@@ -14,7 +14,7 @@ from pathspec import GitIgnoreSpec
 
 from blindspot.core.errors import BlindspotError
 from blindspot.core.messages import Message
-from blindspot.core.paths import work_tree
+from blindspot.core.paths import is_file, work_tree
 from blindspot.core.text import printable
 from blindspot.draft.files import decode
 from blindspot.evidence.repository.gaps import Gaps, leaves_a_gap
@@ -215,10 +215,6 @@ def _found_absent(checkout: Checkout) -> _Found:
     return found
 
 
-def _is_file(path: Path) -> bool:
-    return os.path.isfile(path)  # noqa: PTH113  (Path's own raises on a long or closed path)
-
-
 def _is_empty_folder(path: Path) -> bool:
     return path.is_dir() and not any(path.iterdir())
 
@@ -253,7 +249,7 @@ def _found_in_work_tree(checkout: Checkout, scratch: Path) -> _Found:
         matters = name == IGNORE_FILE or any(
             (checkout.prefix + other).startswith(at) for other in found.untracked
         )
-        if is_near and matters and not _is_file(root / path):
+        if is_near and matters and not is_file(root / path):
             found.rules[path] = _stored_text(root, about.split()[1])
     return found
 
@@ -282,7 +278,7 @@ def _ignore_rules(checkout: Checkout, found: _Found) -> Iterator[tuple[str, str,
     texts = [(at, IGNORE_FILE, text) for at, text in checkout.more_ignores.items()]
     texts += [(*_folder_and_name(file), text) for file, text in found.rules.items() if text]
     for at in folders:
-        if _is_file(file := checkout.root / at / IGNORE_FILE):
+        if is_file(file := checkout.root / at / IGNORE_FILE):
             texts.append((at, IGNORE_FILE, decode(file.read_bytes())))
     for at, name, text in texts:
         try:

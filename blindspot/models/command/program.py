@@ -6,6 +6,7 @@ from pathlib import Path
 
 from blindspot.core.errors import BlindspotError
 from blindspot.core.messages import Message
+from blindspot.core.paths import is_file, with_home
 from blindspot.models.command.presets import PRESETS, Preset
 
 WINDOWS = os.name == "nt"
@@ -14,7 +15,7 @@ _READ_BY_CMD = re.compile(r'[&|<>^%!"\r\n]')
 
 def locate(client: Preset, arguments: list[str]) -> Path:
     """Returns the program's full path. Unlike `shutil.which`, it skips the current folder."""
-    name = os.path.expanduser(client.program)  # noqa: PTH111  (Path's own raises for an unknown user)
+    name = with_home(client.program)
     if os.path.dirname(name):  # noqa: PTH120  (Path drops a leading "./")
         places = [Path(name).absolute()]
     else:
@@ -61,4 +62,4 @@ def _endings(name: str) -> list[str]:
 
 
 def _runs(path: str) -> bool:
-    return os.path.isfile(path) and os.access(path, os.X_OK)  # noqa: PTH113
+    return is_file(path) and os.access(path, os.X_OK)
