@@ -10,7 +10,7 @@ from hypothesis import given
 
 from blindspot.core.report import by_id
 from blindspot.core.text import one_line
-from blindspot.export.formats import FORMATS, render_chosen
+from blindspot.export.formats import FORMATS, Format, render_chosen
 from blindspot.service import decisions
 from blindspot.triage.state import DocumentState
 from tests.mock_endpoint import DRAFT, error
@@ -24,6 +24,13 @@ SARIF = jsonschema.Draft4Validator(
 
 def export(name, report, path="docs/adr/0001 キュー.md"):
     return FORMATS[name].render([(path, DocumentState(report=report))])
+
+
+def test_a_new_format_is_shown_no_local_folder():
+    plain = Format("Text", "txt", "text/plain", repr)
+    report = report_saying("plain").but(warnings=["/home/ann/notes/a.md cannot be read."])
+    text = plain.render([("a.md", DocumentState(report=report))])
+    assert "…/a.md cannot be read" in text and "/home/ann" not in text
 
 
 @given(hostile.map("{}.".format))

@@ -1,5 +1,7 @@
 import ast
 import graphlib
+import json
+import shutil
 import subprocess
 import sys
 
@@ -7,6 +9,7 @@ import pytest
 
 import blindspot
 from tests.conftest import ROOT
+from tests.mock_endpoint import keep_all, point, stream
 
 BELOW_SERVICE = {"core", "draft", "models", "evidence", "triage", "export"}
 FRONT_END = BELOW_SERVICE | {"service"}
@@ -45,6 +48,11 @@ def imports():
 def test_imports_point_one_way():
     ours = {(part, name[1]) for part, name in imports() if name[0] == "blindspot"}
     assert [(part, other) for part, other in ours if other not in {part, *ALLOWED[part]}] == []
+
+
+def test_no_private_name_is_imported_from_another_module():
+    ours = (name for _, name in imports() if name[0] == "blindspot")
+    assert [".".join(name) for name in ours if name[-1].startswith("_")] == []
 
 
 def modules():
@@ -141,3 +149,33 @@ def test_the_public_surface():
         "review",
     }
     assert set(blindspot.__all__) == names <= set(vars(blindspot))
+
+
+NEW_CRITIC = """
+from blindspot.pipeline.critic import Point, PointLists, PointParser, ask_critic
+
+class Objections(PointLists):
+    findings: list[Point]
+
+async def critique(run):
+    parser = PointParser("legal", Point, 3, lambda name, point: {"category": "external"})
+    return await ask_critic(run, run.question("legal", Objections, 0.5), parser)
+"""
+
+
+def test_a_new_critic_needs_only_its_file_its_prompt_and_one_list(endpoint, draft_file, tmp_path):
+    for folder in ("blindspot", "prompts"):
+        shutil.copytree(ROOT / folder, tmp_path / folder)
+    (tmp_path / "blindspot/pipeline/critics/legal.py").write_text(NEW_CRITIC)
+    (tmp_path / "prompts/legal.md").write_text("List what a regulator would object to.")
+    names = tmp_path / "blindspot/core/report.py"
+    start = "CriticName = Literal["
+    names.write_text(names.read_text().replace(start, f'{start}"legal", '))
+    objection = point("The regulator objects", "Personal data is kept for ever.")
+    endpoint.script = {"plain": stream({"findings": [objection]}), "judge": stream(keep_all)}
+
+    command = [sys.executable, "-m", "blindspot", "review", draft_file, "--format", "json"]
+    report = json.loads(subprocess.run(command, capture_output=True, check=True).stdout)
+    assert (objection["title"], ["legal"]) in [
+        (f["title"], f["sources"]) for f in report["findings"]
+    ]

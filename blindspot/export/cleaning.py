@@ -12,11 +12,6 @@ from blindspot.core.report import Report
 _FOLDERS = re.compile(r"""(?<![^\s'"`(\[=“])(?:~?/|[A-Za-z]:[/\\]|\\\\)(?:[^\s/\\'"]+[/\\]+)+""")
 
 
-def for_readers(report: Report) -> Report:
-    """The report as people get it: without local paths, and with warnings in its own language."""
-    return in_own_language(without_local_paths(report))
-
-
 def without_local_paths(report: Report) -> Report:
     """The report with the folders cut from each path in its warnings, errors and model names."""
     report = _with_messages(report, lambda text: with_values_changed(text, without_folders))

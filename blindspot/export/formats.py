@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from blindspot.core.report import Finding, Report
 from blindspot.core.words import Words
-from blindspot.export.cleaning import for_readers, without_local_paths
+from blindspot.export.cleaning import in_own_language, without_local_paths
 from blindspot.export.csv import to_csv
 from blindspot.export.html import to_html
 from blindspot.export.markdown import to_markdown
@@ -21,43 +21,56 @@ States = Sequence[tuple[str, DocumentState]]
 
 @dataclass(frozen=True)
 class Format:
+    """`write` turns documents into text. It is only called through `render`."""
+
     label: str
     suffix: str
     mime: str
-    render: Callable[[States], str]
+    write: Callable[[States], str]
+
+    def render(self, documents: States) -> str:
+        """The export. No format is shown a folder of this machine, so none can give one away."""
+        return self.write(
+            [(path, one.but(report=without_local_paths(one.report))) for path, one in documents]
+        )
 
 
 def _markdown(documents: States) -> str:
     return "\n".join(to_markdown(one, "" if path == "-" else path) for path, one in documents)
 
 
-def _cleaned(
-    clean: Callable[[Report], Report], render: Callable[[Reports], str]
-) -> Callable[[States], str]:
-    """Returns a format that passes each report through `clean`, and then renders them all."""
-    return lambda documents: render([(path, clean(one.report)) for path, one in documents])
+def _in_own_language(documents: States) -> Reports:
+    return [(path, in_own_language(one.report)) for path, one in documents]
 
 
-def _json(reports: Reports) -> str:
-    return "".join(f"{report.model_dump_json()}\n" for _, report in reports)
+def _csv(documents: States) -> str:
+    return to_csv(_in_own_language(documents))
 
 
-def _state(reports: Reports) -> str:
+def _sarif(documents: States) -> str:
+    return to_sarif(_in_own_language(documents))
+
+
+def _json(documents: States) -> str:
+    return "".join(f"{one.report.model_dump_json()}\n" for _, one in documents)
+
+
+def _state(documents: States) -> str:
     def raised_here(report: Report) -> list[Finding]:
         # History may carry in a finding of Adjacent Domain from a run that it took part in.
         return [f for f in report.findings if report.nodes.keys() & set(f.sources)]
 
-    states = (state_contract(raised_here(report)) for _, report in reports)
+    states = (state_contract(raised_here(one.report)) for _, one in documents)
     return "".join(f"{json.dumps(state, ensure_ascii=False)}\n" for state in states)
 
 
 FORMATS = {
     "markdown": Format("Markdown", "md", "text/markdown", _markdown),
-    "json": Format("JSON", "json", "application/json", _cleaned(without_local_paths, _json)),
-    "state": Format("State", "json", "application/json", _cleaned(without_local_paths, _state)),
+    "json": Format("JSON", "json", "application/json", _json),
+    "state": Format("State", "json", "application/json", _state),
     "html": Format("HTML", "html", "text/html", to_html),
-    "csv": Format("CSV", "csv", "text/csv", _cleaned(for_readers, to_csv)),
-    "sarif": Format("SARIF", "sarif", "application/sarif+json", _cleaned(for_readers, to_sarif)),
+    "csv": Format("CSV", "csv", "text/csv", _csv),
+    "sarif": Format("SARIF", "sarif", "application/sarif+json", _sarif),
 }
 
 

@@ -10,7 +10,7 @@ import jinja2
 
 from blindspot.core.report import ACTIONABILITIES, SEVERITIES, beyond_contrast, is_open
 from blindspot.core.words import HELP, STATUS_NOTES, Words
-from blindspot.export.cleaning import for_readers
+from blindspot.export.cleaning import in_own_language
 from blindspot.export.provenance import perspectives_and_seed, provenance
 from blindspot.export.safe import cited, folder_of, web_link, whole_path, with_code
 from blindspot.triage.review import Review
@@ -26,7 +26,7 @@ def _template() -> jinja2.Template:
 def to_html(documents: Sequence[tuple[str, DocumentState]]) -> str:
     pages = []
     for _, document in documents:
-        report = for_readers(document.report)
+        report = in_own_language(document.report)
         t = Words(report.language)
         charted = (f for f in report.findings if is_open(f) and f.rated and f.judged)
         counts = Counter((f.severity, f.actionability) for f in charted)

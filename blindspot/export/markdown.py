@@ -17,7 +17,7 @@ from blindspot.core.report import (
 from blindspot.core.words import STATUS_NOTES, Words
 from blindspot.export.carried import entry_of, published_aside, tick_comment
 from blindspot.export.carried_fields import Shown
-from blindspot.export.cleaning import for_readers
+from blindspot.export.cleaning import in_own_language, without_local_paths
 from blindspot.export.markdown_block import (
     DEFAULT_LIMIT,
     Part,
@@ -62,7 +62,7 @@ class Section:
     def __init__(
         self, document: DocumentState, size: Size, path: str, site: str | None = None
     ) -> None:
-        self.report = for_readers(document.report)
+        self.report = in_own_language(without_local_paths(document.report))
         self.t = Words(self.report.language)
         shortened = document.shortened or size != Size()
         self.document = document.but(report=self.report, shortened=shortened)

@@ -33,12 +33,12 @@ _Source = Literal["repository", "precedents", "new_findings", "earlier_findings"
 # What each node's questions hold beside the draft: on a full model, and on a small one. None
 # means that it is asked nothing. tests/test_recipients.py holds this against real requests.
 _READS: dict[NodeName, tuple[set[_Source], set[_Source] | None]] = {
-    "devil_advocate": ({"remarks"}, {"remarks"}),
-    "premortem": ({"remarks"}, {"remarks"}),
     "adjacent_domain": ({"remarks", "precedents"}, {"remarks", "precedents"}),
     "fact_checker": ({"remarks", "repository", "new_findings"}, None),
     "judge": ({"remarks", "new_findings", "earlier_findings"}, None),
 }
+# Any other critic gets only what `Run.question` puts into every question.
+_EVERY_CRITIC_READS: tuple[set[_Source], set[_Source]] = ({"remarks"}, {"remarks"})
 
 
 @dataclass(frozen=True)
@@ -56,10 +56,11 @@ class Recipient:
 
 @dataclass(frozen=True)
 class Recipients:
-    """`search` names a search engine, which gets `query`.
+    """The notice: each model that gets text, and any search engine.
 
-    `repository_skipped` means that a repository was asked for, but will not be read. `work`
-    says what the models are asked to do; only in a review do they get a draft.
+    `search` names that engine, which gets `query`. `repository_skipped` means that a repository was
+    asked for, but will not be read. `work` says what the models are asked to do; only in a review
+    do they get a draft.
     """
 
     models: tuple[Recipient, ...]
@@ -72,7 +73,7 @@ class Recipients:
 
     @property
     def mark(self) -> str:
-        """Changes whenever anyone would get more or less. The words of a search do not count."""
+        """A hash that changes if anyone would get more or less. A search's words do not count."""
         return digest(repr(replace(self, query="")))[:16]
 
     def lines(self, t: Words) -> list[str]:
@@ -123,8 +124,9 @@ class Recipients:
         return lines + self._search_or_nothing(t)
 
     def _search_or_nothing(self, t: Words) -> list[str]:
-        """The web search, or that nothing leaves. A local server may pass text on, so that is
-        said only of embedded models.
+        """The line about the web search, or the one that says that nothing leaves.
+
+        A local server may pass text on, so the latter is said only of embedded models.
         """
         if self.query:
             return [t("{host} gets the search “{query}”.", host=self.search, query=self.query)]
@@ -136,7 +138,7 @@ class Recipients:
 
 
 def of_job(job: Job) -> Recipients:
-    """For a review that is ready to start."""
+    """The notice for a review that is ready to start."""
     earlier = job.newest
     if earlier:
         with suppress(HistoryError), open_history() as history:
@@ -145,30 +147,30 @@ def of_job(job: Job) -> Recipients:
 
 
 def of_plan(plan: Plan, earlier: Review | None = None) -> Recipients:
-    """`earlier` is the review whose findings this one carries over."""
+    """The notice for a plan. `earlier` is the review whose findings this one carries over."""
     found = _of_review(plan.models, plan.settings, earlier)
     return replace(found, query=query_for(plan.draft)) if found.search else found
 
 
 def of_log(plan: LogPlan, repository: str, work: Literal["check", "audit"]) -> Recipients:
-    """For a check or an audit of the log in `repository`."""
+    """The notice for a check or an audit of the log in `repository`."""
     model = Recipient(plan.model, ("fact_checker",), ("code",))
     return Recipients((model,), repository=repository, work=work)
 
 
 def of_settings(settings: Settings, earlier: DocumentState | None = None) -> Recipients:
-    """For a review that has no plan yet. `earlier` holds the findings that it will carry over."""
+    """The notice for a review with no plan yet. `earlier` holds the findings to carry over."""
     return _of_review(check_settings(settings), settings, earlier)
 
 
 def of_review_again(seen: Review, settings: Settings) -> Recipients:
-    """For another run of a stored review, or of an edit of it."""
+    """The notice for another run of a stored review, or of an edit of it."""
     settings = settings.model_copy(update={"repo": seen.repo or False})
     return _of_review(check_settings(settings), settings, seen)
 
 
 def of_reply(seen: Review, settings: Settings) -> Recipients:
-    """For a reply to any finding of this review."""
+    """The notice for a reply to any finding of this review."""
     models = check_settings(settings_for_advice(seen, settings, seen.repo))
     if "fact_checker" in models:
         gets: dict[NodeName, set[Material]] = {"fact_checker": {"code", *_held_by(seen)}}
@@ -177,7 +179,7 @@ def of_reply(seen: Review, settings: Settings) -> Recipients:
 
 
 def of_wording(seen: Review, settings: Settings) -> Recipients:
-    """For suggested wording or a warning sign, on any finding of this review."""
+    """The notice for suggested wording or a warning sign, on any finding of this review."""
     models = check_settings(settings_for_advice(seen, settings))
     return Recipients(_by_model(models, {"judge": _held_by(seen)}))
 
@@ -201,7 +203,7 @@ def _of_review(
             holds["remarks"] = holds["earlier_findings"]
     gets: dict[NodeName, set[Material]] = {}
     for node, model in models.items():
-        in_full, if_small = _READS[node]
+        in_full, if_small = _READS.get(node, _EVERY_CRITIC_READS)
         sources = if_small if model.profile.small else in_full
         if sources is not None:
             gets[node] = {material for source in sources for material in holds[source]}

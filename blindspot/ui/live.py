@@ -142,7 +142,8 @@ def _node(name: NodeName, node: NodeProgress, timed: bool) -> None:
         with st.container(horizontal=True, horizontal_alignment="distribute"):
             st.markdown(f"**{label(name)}**", width="content")
             st.badge(label(node.state), icon=f":material/{icon}:", color=colour)
-        say(t(HELP[name]), "small")
+        if name in HELP:
+            say(t(HELP[name]), "small")
         spent = timed and node.state != "cached"
         figures = [t("{seconds} s", seconds=round(node.elapsed))] if spent else []
         if spent and node.tokens:

@@ -1,6 +1,7 @@
-"""What Settings calls each prompt."""
+"""What Settings calls each prompt. One that has the name of its critic needs no row here."""
 
 from blindspot.core.messages import Message
+from blindspot.core.report import CRITICS
 from blindspot.core.words import LABELS, Words
 
 _TITLES = {
@@ -34,7 +35,8 @@ _TITLES = {
 def prompt_titles(names: list[str], t: Words) -> dict[str, str]:
     """Returns what each prompt is for, with its file's name, in the order of a review."""
     titles = {}
-    for name, title in _TITLES.items():
+    named_after_critics = {critic: t.label(critic) for critic in CRITICS}
+    for name, title in (_TITLES | named_after_critics).items():
         titles[name] = t(title)
         titles[f"{name}.compact"] = t("{prompt}, for small models", prompt=t(title))
     known = {name: f"{title} ({name})" for name, title in titles.items() if name in names}
