@@ -22,7 +22,9 @@ _FIRST_FAILURES = 5
 
 @dataclass
 class Batch:
-    """`outcomes` holds each draft's report or, where it has none, the reason.
+    """The results of reviewing many drafts.
+
+    `outcomes` holds each draft's report or, where it has none, the reason.
 
     A `fault` that every draft would meet stops the run, which then ends with `exit_code`.
     """

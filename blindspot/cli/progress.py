@@ -24,6 +24,8 @@ _label = Words("en").label
 
 
 class Display:
+    """Prints a command's progress: lines that stay, and bars that go when they are full."""
+
     def __init__(self, bars: Progress) -> None:
         self._bars = bars
         self._tasks: dict[str, TaskID] = {}

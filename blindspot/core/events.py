@@ -31,6 +31,8 @@ class ModelProgress(Frozen):
 
 
 class NodeChanged(Frozen):
+    """A critic or the Judge has started, is retrying, or has ended."""
+
     kind: Literal["node_changed"] = "node_changed"
     node: NodeName
     state: NodeState

@@ -17,6 +17,8 @@ from blindspot.core.report import Finding, Lookup, NodeName
 
 @dataclass
 class NodeProgress:
+    """One node's state so far. `since` is when it began to work, while it does."""
+
     model: str
     state: NodeState = "waiting"
     seconds: float = 0
@@ -33,6 +35,8 @@ class NodeProgress:
 
 @dataclass
 class Progress:
+    """The state of a run so far. Pass `apply` as its listener."""
+
     nodes: dict[NodeName, NodeProgress] = field(default_factory=dict)
     perspectives: list[str] = field(default_factory=list)
     expected_seconds: int | None = None

@@ -310,7 +310,7 @@ def joint_support(findings: list[Finding]) -> dict[str, Any]:
 
 
 def beyond_contrast(finding: Finding) -> tuple[list[Reference], list[str]]:
-    """Its references and searches, without the one that a shown finding sets against the draft."""
+    """The references and searches to list, less the one that is already set beside the draft."""
     if finding.kind != "shown":
         return finding.references, finding.searches
     if finding.references:

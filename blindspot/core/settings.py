@@ -177,6 +177,7 @@ def _forget(parts: Iterable[dict[str, Any]], *names: str) -> None:
 
 
 def parse_settings(values: dict[str, Any], origin: str = "") -> Settings:
+    """Validates settings. `origin` tells an error where they came from, as " in FILE"."""
     try:
         settings = Settings(**values)
     except BlindspotError as error:
@@ -218,6 +219,7 @@ def settings_file() -> Path:
 
 
 def read_user_file() -> Settings:
+    """Returns the settings in the user's own file alone. Raises if it cannot be used."""
     settings = _read_file(settings_file())
     if not isinstance(settings.repo, bool | None):
         raise BlindspotError(
@@ -283,6 +285,7 @@ def _read_file(path: Path) -> Settings:
 
 
 def check_url(url: str, setting: str = option_names.ANY_BASE_URL) -> None:
+    """Raises unless this is a web address with no password or query. `setting` names it."""
     try:
         address = urlsplit(url)
         valid = address.scheme in ("http", "https") and address.hostname and address.port != 0

@@ -11,7 +11,9 @@ from blindspot.draft.model import Draft
 
 @dataclass(frozen=True)
 class Change:
-    """`old` becomes `new`, between `before` and `after`, which are the rest of its passage.
+    """One replacement within a passage.
+
+    `old` becomes `new`, between `before` and `after`, which are the rest of its passage.
 
     `copies` counts the places at which the passage's words stood, so that no twin is taken for it.
     """

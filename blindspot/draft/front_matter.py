@@ -11,7 +11,10 @@ _UNQUOTED = re.compile(r"^([\w -]{1,40}): +((?![\"'|>]).*)$", re.M)
 
 @dataclass(frozen=True)
 class FrontMatter:
-    """`end` is its length in characters. Each field's value is text, with an item to a line."""
+    """The fields at the top of a draft.
+
+    `end` is its length in characters. Each field's value is text, with an item to a line.
+    """
 
     end: int = 0
     fields: dict[str, str] = field(default_factory=dict)

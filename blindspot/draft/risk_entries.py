@@ -62,7 +62,7 @@ _BOLD: dict[Markup, str] = {"markdown": "**", "rst": "**", "asciidoc": "*", "pla
 
 @dataclass(frozen=True)
 class RiskEntry:
-    """`passage` is where it starts."""
+    """An accepted risk as the draft states it. `passage` is where it starts."""
 
     title: str
     severity: Severity | None
@@ -77,11 +77,12 @@ class RiskEntry:
 
 
 def name_of(title: str) -> str:
-    """What an entry and its finding have in common."""
+    """A title's letters and digits alone, by which an entry is matched to its finding."""
     return "".join(re.findall(r"[^\W_]", folded(title)))
 
 
 def read_entries(draft: Draft) -> list[RiskEntry]:
+    """The accepted risks that the draft lists. Of two with one title, the first counts."""
     entries: dict[str, RiskEntry] = {}
     lines = draft.text.split("\n")
     for section in draft.sections:
@@ -109,6 +110,7 @@ def _continues(last: Passage, more: Passage, lines: list[str]) -> bool:
 
 
 def entry_from(parts: list[Passage], markup: Markup, lines: list[str]) -> RiskEntry:
+    """Reads one entry's title, severity, evidence and terms from its passages."""
     text = parts[0].text
     for last, part in pairwise(parts):
         joint = last.text[-20:] + part.text[:1]  # Japanese has no space between sentences.

@@ -56,7 +56,7 @@ def save_in_place(path: Path, opened: str, text: str) -> None:
 
 
 def _encoded_like(data: bytes, old: str, new: str) -> bytes:
-    """`new` in the file's encoding and line ends. A line that is also in `old` keeps its bytes."""
+    """Encodes `new` as the file is encoded. A line that is also in `old` keeps its bytes."""
     source, encoding, mark = to_text(data)
     parts = re.split(r"(\r\n|\r|\n)", source)
     usual = Counter(parts[1::2] or ["\n"]).most_common(1)[0][0]

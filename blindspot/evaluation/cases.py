@@ -31,7 +31,7 @@ class BlindSpot(BaseModel):
 
 
 class _CaseFile(BaseModel):
-    """With no draft.md has_draft_file the file, the draft is `path` in `repo` at `commit`."""
+    """A case as it is stored. With no draft.md, the draft is `path` in `repo` at `commit`."""
 
     blind_spots: Annotated[
         list[BlindSpot], Field(min_length=1, validation_alias=AliasChoices("blind_spots", "facts"))
@@ -85,6 +85,7 @@ class Case:
 
 
 def load_cases(folders: list[Path]) -> list[Case]:
+    """Loads every case under these folders. Raises if one of them holds none."""
     files = set()
     for folder in folders:
         found = (

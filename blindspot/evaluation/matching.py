@@ -36,6 +36,7 @@ def counted_part(text: str) -> str:
 
 
 def match_by_stems(texts: list[str], spots: list[BlindSpot]) -> Ranks:
+    """Matches a finding to a blind spot if it holds a stem from each group of signals."""
     counted = [counted_part(text).lower() for text in texts]
 
     def names(text: str, spot: BlindSpot) -> bool:
@@ -50,6 +51,7 @@ def match_by_stems(texts: list[str], spots: list[BlindSpot]) -> Ranks:
 async def match_by_meaning(
     texts: list[str], spots: list[BlindSpot], grader: Plan, emit: Emit
 ) -> Ranks:
+    """Has the grader's model say which findings name each blind spot."""
     if not texts or not spots:
         return [None] * len(spots)
     known = fence("known", numbered(spot.summary for spot in spots))

@@ -38,6 +38,7 @@ async def evaluate(
     clones: Path,
     emit: Emit,
 ) -> AsyncIterator[Result]:
+    """Yields a result for each case and way of asking. With no `grader`, stems are matched."""
     if not grader and (
         unmatchable := [c.name for c in cases if not all(s.signals for s in c.spots)]
     ):

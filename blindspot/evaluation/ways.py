@@ -43,6 +43,7 @@ class Attempt:
 
 
 async def attempt(way: str, plan: Plan, emit: Emit) -> Attempt:
+    """Asks about one draft in one way: a baseline prompt, or else the whole pipeline."""
     if way in BASELINES:
         return await _single_prompt(BASELINES[way], plan, emit)
     progress = Progress()

@@ -50,6 +50,8 @@ def _index() -> bytes:
 
 
 class Library:
+    """The archive of public incidents. It finds at most three that fit a draft well."""
+
     async def find(self, draft: Draft) -> list[Precedent]:
         with closing(sqlite3.connect(":memory:")) as db:
             db.deserialize(_index())

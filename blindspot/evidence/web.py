@@ -30,6 +30,7 @@ _QUERY_WORDS = 6
 
 
 def check_search(settings: Settings) -> None:
+    """Raises if the chosen search engine lacks its address or its key."""
     if settings.search == "searxng" and not settings.search_url:
         raise BlindspotError(
             Message("SearXNG needs its address; set {option}.", option=option_names.SEARCH_URL)

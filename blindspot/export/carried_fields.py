@@ -52,7 +52,10 @@ def short_hash(*names: str) -> str:
 
 
 def _as_shown(text: str, info: ValidationInfo) -> str:
-    """When a state is written, the context is its report's `Shown`. Reading has none."""
+    """Cuts a text down to the part that the report has shown.
+
+    When a state is written, the context is its report's `Shown`. Reading has none.
+    """
     return info.context.part_of(text) if info.context else text
 
 
@@ -113,7 +116,7 @@ class _Triage(Frozen):
 
 
 class _Finding(Frozen):
-    """`reason` says why it was set aside, if it was."""
+    """A finding as it travels. `reason` says why it was set aside, if it was."""
 
     id: _Hash
     number: int

@@ -21,7 +21,7 @@ States = Sequence[tuple[str, DocumentState]]
 
 @dataclass(frozen=True)
 class Format:
-    """`write` turns documents into text. It is only called through `render`."""
+    """One kind of export. `write` turns documents into text, and only `render` calls it."""
 
     label: str
     suffix: str

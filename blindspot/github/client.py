@@ -71,6 +71,8 @@ class TreeEntry:
 
 
 class PullRequest:
+    """Reads and writes one pull request through the API. It fetches each tree once."""
+
     def __init__(self, repository: str, number: int) -> None:
         if not re.fullmatch(r"\w[\w.-]*/(?!\.+$)[\w.-]+", repository) or number < 1:
             raise BlindspotError(

@@ -56,7 +56,7 @@ class Cited(BaseModel):
 
 @dataclass
 class Inquiry:
-    """What has been looked up so far, and what the calls have cost."""
+    """One model's lookups in an open repository: their results, and what its calls have cost."""
 
     run: ModelRun
     runner: LookupRunner

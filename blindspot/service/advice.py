@@ -67,7 +67,7 @@ async def reply(
 async def suggest(
     seen: Review, finding_id: str, text: str, settings: Settings, emit: Emit
 ) -> Suggestion:
-    """For `text`, which is the draft as it has been edited so far."""
+    """Asks for edits that deal with a finding. `text` is the draft as edited so far."""
     with _asking(seen, finding_id, text, settings, emit) as (run, finding):
         return await wording.suggest(run, finding)
 
@@ -75,13 +75,13 @@ async def suggest(
 async def propose_sign(
     seen: Review, finding_id: str, settings: Settings, emit: Emit, draft: str | None = None
 ) -> str:
-    """An early warning sign for an accepted risk. `draft` is as for `reply`."""
+    """Asks for an early warning sign of an accepted risk. `draft` is as for `reply`."""
     with _asking(seen, finding_id, draft, settings, emit) as (run, finding):
         return await warning_sign.propose(run, finding)
 
 
 def keep_as_note(text: str) -> None:
-    """Every later review, of any draft, reads it."""
+    """Adds the text to the standing notes, which every later review of any draft reads."""
     text = one_line(text)
 
     def with_note(stored: Settings) -> Settings:

@@ -19,7 +19,11 @@ _MOST_BYTES = 4_000_000_000
 def unpacked(
     clone: Path | None, commit: str, download: Callable[[IO[bytes]], None] | None = None
 ) -> Iterator[Path]:
-    """From the clone's objects, never its work tree; if it lacks any, from an archive."""
+    """Yields a temporary folder that holds a commit's files.
+
+    They come from the clone's objects, never its work tree. If it lacks any, `download` fetches
+    an archive.
+    """
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as name:
         folder = Path(name).resolve()
         if not (clone and unpack_commit(clone, commit, folder, whole=download is not None)):

@@ -38,7 +38,9 @@ def find_document(
             newest = history.newest_revision(document.key)
             if newest and (not scope or scope.may_continue(newest, place)):
                 known = newest.read()
-                has_own_file = place not in ("", document.path) and _holds(document.path, known)
+                has_own_file = place not in ("", document.path) and _still_holds(
+                    document.path, known
+                )
                 is_neighbour = document.path in beside or _in_one_log(document.path, place)
                 is_another = has_own_file and is_neighbour
                 same_place = _same_place(document.path, place)
@@ -57,10 +59,10 @@ def home_of(history: History, key: str, place: str) -> str:
     document, newest = history.document(key), history.newest_revision(key)
     if not (document and newest) or document.path == place:
         return place
-    return place if place and not _holds(document.path, newest.read()) else document.path
+    return place if place and not _still_holds(document.path, newest.read()) else document.path
 
 
-def _holds(path: str, known: Draft) -> bool:
+def _still_holds(path: str, known: Draft) -> bool:
     """Whether the file at `path` is still that draft, edited or not."""
     with suppress(BlindspotError):
         if is_file(path):
@@ -70,7 +72,7 @@ def _holds(path: str, known: Draft) -> bool:
 
 
 def _same_place(known: str, place: str) -> bool:
-    """The same file, or the same path in a checkout that has moved."""
+    """Whether both paths are one file, or the same path in a checkout that has moved."""
     if not (known and place):
         return False
     file = Path(place)

@@ -34,7 +34,7 @@ def has_entry(review: Review, finding_id: str, text: str) -> bool:
 
 
 def text_on_disk(review: Review) -> str | None:
-    """None if the draft has no text file, or that cannot be read."""
+    """What the draft's file holds now, or None if it has no text file that can be read."""
     with suppress(BlindspotError):
         return review.read(read_file(Path(review.path))).text if can_save(review.path) else None
     return None
@@ -83,7 +83,10 @@ def _without_removed_words(review: Review) -> Review:
 
 
 def save(review: Review, opened: str, text: str) -> str:
-    """Gives the text as it was saved. `opened` is a hash of what the file last held."""
+    """Writes the text to the draft's file, and returns it as it was saved.
+
+    `opened` is a hash of what the file last held. If it has changed since, nothing is written.
+    """
     if not can_save(review.path):
         raise BlindspotError(Message("This draft has no text file any more; download it instead."))
     text = review.read(text).text

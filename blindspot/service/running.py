@@ -38,7 +38,7 @@ def running(
 
 @contextmanager
 def erased_if_deleted(revision: Revision | None) -> Iterator[None]:
-    """For work on a stored revision: if that is deleted meanwhile, what was cached goes too."""
+    """Erases what the work inside has cached, if this revision is deleted in the meantime."""
     try:
         yield
     finally:

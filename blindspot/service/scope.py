@@ -15,7 +15,9 @@ TEXT = "text:"
 
 @dataclass(frozen=True)
 class Scope:
-    """`root` is a real path, and `code` whether a model may be sent the code there.
+    """The folder to which a caller is confined.
+
+    `root` is a real path, and `code` whether a model may be sent the code there.
 
     It lists the folder once, so make one for each request.
     """
@@ -29,28 +31,33 @@ class Scope:
 
     @property
     def prefix(self) -> str:
-        """Of the keys of the drafts that were given here as text."""
+        """What the key of each draft that was given here as text starts with."""
         return f"{TEXT}{digest(encodable(str(self.root)))[:12]}:"
 
     def contains(self, place: str | Path) -> bool:
         return Path(place).is_relative_to(self.root)
 
     def may_send(self, repo: str) -> bool:
+        """Whether code from the folder `repo` may be sent to a model."""
         return self.code and self.contains(repo)
 
     def holds(self, review: Revision) -> bool:
+        """Whether the caller may see this review."""
         if not review.path:
             return self._was_text(review)
         is_renamed = self.contains(review.path) and not os.path.lexists(review.path)
         return is_renamed or Path(review.path) in self.readable
 
     def may_continue(self, review: Revision, place: str) -> bool:
-        """Text cannot go on from a file that is gone, for the result would have no name."""
+        """Whether a draft at `place` may be taken for a revision of this review.
+
+        Text cannot go on from a file that is gone, for the result would have no name.
+        """
         has_name = bool(place) or os.path.lexists(review.path) or self._was_text(review)
         return has_name and self.holds(review)
 
     def name_of(self, draft: Revision | Path) -> str:
-        """Its path in the folder, or its key if it has no file."""
+        """A draft's path in the folder, or its key if it has no file."""
         if isinstance(draft, Path):
             return encodable(draft.relative_to(self.root).as_posix())
         if self._was_text(draft) and not os.path.lexists(draft.path):

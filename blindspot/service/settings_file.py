@@ -12,7 +12,7 @@ from blindspot.pipeline.prompts import override_path
 
 
 def change_settings(change: Callable[[Settings], Settings]) -> None:
-    """`change` gets the file as it now stands, and nobody else writes until it has returned."""
+    """Rewrites the user's file with what `change` makes of it, while nobody else can write."""
     with _lock():
         write_user_file(change(read_user_file()))
 

@@ -61,13 +61,14 @@ def as_edited(review: Review, text: str) -> Review:
 
 
 def key_of(text: str, path: str, scope: Scope) -> str | None:
-    """That of this draft's document, if the scope holds one."""
+    """The key of this draft's document, if the scope holds one."""
     draft = read_draft(text, path)
     with open_history() as history:
         return find_document(history, draft, place_of(path), scope=scope).key
 
 
 def newest(key: str) -> Review | None:
+    """The latest revision of the document with this key."""
     with open_history() as history:
         return history.newest(encodable(key))
 

@@ -40,7 +40,7 @@ def _may_stand(reference: Reference, tree: Tree) -> bool:
 
 
 def _matching(searches: list[str], tree: Tree) -> set[str]:
-    """Those that find something. Each is written as PATTERN, or as PATTERN in PATH."""
+    """The searches that now find something. Each is written as PATTERN, or as PATTERN in PATH."""
     if not searches:
         return set()
     readings = []

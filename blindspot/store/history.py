@@ -77,7 +77,7 @@ class Found:
 
 @dataclass(frozen=True)
 class Document:
-    """`path` is where its file was last seen, and `used` when it was last reviewed."""
+    """A document's row: where its file was last seen, and when it was last reviewed."""
 
     key: str
     path: str
@@ -86,6 +86,8 @@ class Document:
 
 @dataclass(frozen=True)
 class History:
+    """The queries of the history. `open_history` gives one, inside a transaction."""
+
     db: sqlite3.Connection
 
     def get(self, review_id: str) -> Review | None:
@@ -96,7 +98,7 @@ class History:
         return self._review(self.newest_revision(key))
 
     def newest_revision(self, key: str) -> Revision | None:
-        """The same without its findings, which is quicker."""
+        """The document's latest revision without its findings, which is quicker to get."""
         return self._revision("key = ? ORDER BY revision DESC", key)
 
     def newest_reviewed(self, key: str) -> Review | None:

@@ -37,7 +37,10 @@ class _OldDecision(Frozen):
 
 @dataclass
 class _OldDocument:
-    """`used` is 0 for a document of format 1 that nobody has decided on, or reviewed since."""
+    """A document as an older format held it.
+
+    `used` is 0 for a document of format 1 that nobody has decided on, or reviewed since.
+    """
 
     key: str
     reviews: list[Review]

@@ -64,7 +64,7 @@ def plan_import(ours: DocumentState, log: Sequence[LogEntry], theirs: DocumentSt
 
 
 def _differing(our: Finding, their: Finding, was_taken_back: bool) -> list[Aspect]:
-    """What they decided otherwise. Where they decided nothing, they are merely behind."""
+    """The aspects that they decided otherwise. Where they decided nothing, none differs."""
     aspects: list[Aspect] = []
     has_decided = their.triage.state != "open" or was_taken_back or our.triage.by == "pull_request"
     if has_decided and state_change(their.triage) != state_change(our.triage):

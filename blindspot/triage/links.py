@@ -26,7 +26,7 @@ _MOST_COMPARED = 60
 
 @dataclass(frozen=True)
 class Edit:
-    """`changed` are the new or altered passages, and `removed` counts those no longer there."""
+    """How a draft was edited: its new or altered passages, and how many are gone."""
 
     changed: list[Passage]
     removed: int
@@ -34,7 +34,7 @@ class Edit:
 
 @dataclass(frozen=True)
 class PartialLinks:
-    """The `links` found so far, and what is left for a model: do `unknown` repeat `earlier`?"""
+    """The `links` that code found. A model must say whether `unknown` repeat `earlier`."""
 
     links: Links
     edit: Edit

@@ -24,6 +24,7 @@ _FIELDS = {
 
 
 def mount() -> None:
+    """Puts backup.js on the page, and tells it which texts are now stored."""
     for worker in filter(None, map(workers.get, memory.sent_runs())):
         if worker.review and worker.review.revision:
             memory.mark_stored(worker.id)

@@ -106,6 +106,7 @@ def _hash(typed_value: object) -> str:
 
 
 def current_settings(**overrides: Any) -> Settings:
+    """Returns the settings, with the keys that were typed into the dashboard."""
     settings = load_settings(Settings(**overrides))
 
     def key_for(name: str, part: NodeSettings) -> dict[str, Any]:

@@ -33,7 +33,7 @@ def folded_bytes(text: str) -> bytes:
 
 
 def pieces(text: str) -> list[str]:
-    """What stands between the marks that masking may write, for which no clue asks."""
+    """Splits text at the marks that masking may write, since no clue asks for those."""
     return text.replace(MASK, '"').split('"')
 
 

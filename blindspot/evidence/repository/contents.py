@@ -34,6 +34,7 @@ def bytes_of(file: str) -> bytes:
 
 
 def text_of(data: bytes, path: str) -> str:
+    """Decodes a file, converting a PDF or Word file. Raises NoText if it has none to give."""
     is_document = data.startswith(b"%PDF-") or path.lower().endswith(".docx")
     is_plain = b"\0" not in data[:8000]
     if not (is_plain or is_document or data.startswith(_UTF16_MARKS)):

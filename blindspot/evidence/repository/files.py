@@ -75,7 +75,9 @@ def head_commit(checkout: Checkout) -> str | None:
 
 @dataclass(frozen=True)
 class Listing:
-    """`files` may be read, and `gaps` would be but for their reason. Closed paths are in neither.
+    """The paths of a checkout.
+
+    `files` may be read, and `gaps` would be but for their reason. Closed paths are in neither.
 
     Paths start at the checkout's folder, have forward slashes, and are in order.
     """
@@ -98,6 +100,7 @@ class _Found:
 
 
 def list_files(checkout: Checkout, scratch: Path) -> Listing:
+    """Lists what may be read: no link, ignored file or credential. Git works in `scratch`."""
     folder = checkout.folder
     try:
         found = _found_in(checkout, scratch)
@@ -255,7 +258,7 @@ def _found_in_work_tree(checkout: Checkout, scratch: Path) -> _Found:
 
 
 def _stored_text(root: Path, blob: str) -> str | None:
-    """None if git does not hold it, as a partial clone may not."""
+    """A blob's text, or None if git does not hold it, as a partial clone may not."""
     try:
         return decode(in_work_tree(root, root, "cat-file", "blob", blob))
     except GitError:

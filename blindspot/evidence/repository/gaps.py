@@ -38,7 +38,7 @@ def is_folder(path: str) -> bool:
 
 
 def leaves_a_gap(path: str) -> bool:
-    """False for a binary, generated or data file, which a whole search need not cover."""
+    """Whether a whole search must cover the path. Binary, generated and data files are exempt."""
     is_binary = path.lower().endswith(BINARY_SUFFIXES)
     return is_folder(path) or not (is_binary or has_generated_name(path) or is_data_file(path))
 

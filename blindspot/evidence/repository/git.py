@@ -43,7 +43,10 @@ def run_git(
     most: int = MOST_OUTPUT,
     **variables: str,
 ) -> bytes:
-    """Exit code 1, which is how grep says "no match", is not a failure."""
+    """Runs git in `folder`, within limits on time and output, and returns what it printed.
+
+    Exit code 1, which is how grep says "no match", is not a failure.
+    """
     own = {name: value for name, value in os.environ.items() if not name.startswith("GIT_")}
     # With no protocol allowed, a partial clone cannot fetch through a program that it names.
     own |= {"GIT_ALLOW_PROTOCOL": "", "GIT_OPTIONAL_LOCKS": "0", "LC_ALL": _LOCALE, **variables}
@@ -76,7 +79,10 @@ def run_git(
 
 
 def _program() -> str:
-    """By its full path. Windows, and `shutil.which` there, would try the current folder first."""
+    """Returns git's full path, once its version is checked.
+
+    Windows, and `shutil.which` there, would try the current folder first.
+    """
     name = "git.exe" if sys.platform == "win32" else "git"
     for file in (Path(folder, name) for folder in os.get_exec_path()):
         if file.is_absolute() and os.access(file, os.X_OK) and file.is_file():
@@ -112,7 +118,10 @@ def split(output: bytes) -> list[str]:
 
 
 def in_work_tree(root: Path, folder: Path, *arguments: str, index: Path | None = None) -> bytes:
-    """The work tree is named, so that the configuration cannot point it elsewhere."""
+    """Runs git on the user's own repository, whose top is `root`.
+
+    The work tree is named, so that the configuration cannot point it elsewhere.
+    """
     places = f"--git-dir={root / '.git'}", f"--work-tree={root}"
     if index:
         return run_git(folder, *places, *arguments, GIT_INDEX_FILE=str(index))

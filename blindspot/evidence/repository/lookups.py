@@ -37,7 +37,10 @@ class Read(NamedTuple):
 
 @dataclass(frozen=True)
 class Result:
-    """`text` is what the model is shown, and `gaps` are the paths that the lookup missed."""
+    """One answered lookup.
+
+    `text` is what the model is shown, and `gaps` are the paths that the lookup missed.
+    """
 
     lookup: Lookup
     text: str
@@ -65,6 +68,8 @@ class _Scope:
 
 
 class LookupRunner:
+    """Runs a model's searches and reads on an open repository, and words their results."""
+
     def __init__(self, tree: Tree) -> None:
         self.tree, self._searcher = tree, Searcher(tree)
         self._gaps = tree.gaps

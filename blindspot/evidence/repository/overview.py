@@ -27,6 +27,7 @@ _IS_MANIFEST = re.compile(
 
 
 def map_of(tree: Tree, draft: Draft) -> str:
+    """Describes the repository for a model: its folders, manifests and other decisions."""
     files = tree.files
     manifests = sorted(filter(_IS_MANIFEST, files), key=lambda path: path.count("/"))
     parts = {

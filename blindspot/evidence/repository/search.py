@@ -27,7 +27,9 @@ Places = dict[str, list[tuple[int, int]]]
 
 @dataclass(frozen=True)
 class Matches:
-    """`places` gives each matching file's lines, each with the byte at which its match starts.
+    """What a search found.
+
+    `places` gives each matching file's lines, each with the byte at which its match starts.
 
     `named` are the files whose path matches. `stopped` says why the search ended early. With a
     `problem`, nothing is known. `passed_over` says that generated files were left out.

@@ -34,7 +34,9 @@ _MIN_QUOTE = 4
 
 @dataclass(frozen=True)
 class _File:
-    """`lines` are masked. `kept` is, folded, the part of them that masking did not write.
+    """A file that has been read and masked.
+
+    `lines` are masked. `kept` is, folded, the part of them that masking did not write.
 
     A file with no text has no `lines`, and a `gap` unless it is binary.
     """

@@ -54,6 +54,7 @@ class Command:
 
 
 def command_for(settings: Settings, model: str | None) -> Command:
+    """Returns what to run for the `command` setting, which names a preset or is a line."""
     setting = (settings.command or "").strip()
     client = PRESETS.get(setting) or _parse_line(setting)
     model = (model or client.model).strip()

@@ -35,6 +35,8 @@ _slots = threading.Semaphore(4)
 
 @dataclass(frozen=True)
 class CommandModel:
+    """Answers each question by running a program once. At most four run at a time."""
+
     command: Command
 
     @property

@@ -48,6 +48,8 @@ PROVIDERS = {
 
 @dataclass(frozen=True)
 class Endpoint:
+    """One model at one address, with the key and the reasoning effort to send it."""
+
     model: str
     base_url: str
     key: str = field(default="", repr=False)

@@ -59,7 +59,7 @@ async def suggest(run: Run, finding: Finding) -> Suggestion:
 
 
 def known_texts(run: Run, findings: list[Finding]) -> list[str]:
-    """What the draft, the team and the repository have said. A critic's own words are not in it."""
+    """The texts from which a figure may be taken. A critic's own words are not among them."""
     known = [run.plan.draft.text, run.plan.settings.notes, *(one.text for one in run.remarks)]
     for finding in findings:
         known += [one.quote for one in finding.references]

@@ -32,7 +32,10 @@ Splice = tuple[int, int, str]
 
 @dataclass
 class Outcome:
-    """`splices` and `base` are how the action changed the edit that came with it."""
+    """What came of one action.
+
+    `splices` and `base` are how the action changed the edit that came with it.
+    """
 
     effects: Effects
     said: str | None = None

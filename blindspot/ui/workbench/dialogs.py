@@ -15,6 +15,7 @@ from blindspot.ui.workbench.tab_state import Edit
 
 
 def show_wanted(review: Review, edit: Edit) -> None:
+    """Opens the dialog that the last action asked for, if any."""
     name, shown = st.session_state.get("dialog") or ("", [])
 
     def close() -> None:

@@ -27,7 +27,9 @@ class Edit(NamedTuple):
 
 @dataclass
 class TabState:
-    """`edit` is what the editor holds, and `earlier` the steps that Undo edit goes back through.
+    """One tab's work on one review.
+
+    `edit` is what the editor holds, and `earlier` the steps that Undo edit goes back through.
 
     `draft_base` is the base of the reviewed draft. `questions` are those put to a model, by their
     kind and their finding's id, and `replies` holds the text of each finding's last sent reply.

@@ -35,6 +35,7 @@ _WORDS = re.compile(r"[A-Z]?[a-z]{3,}")
 
 
 def spans(source: Source) -> Iterator[Span]:
+    """Finds private keys, providers' tokens and random strings."""
     text = source.text
     if "PRIVATE KEY" in text or "PuTTY-" in text:
         yield from (found.span() for found in _PRIVATE_KEY.finditer(text))
@@ -63,7 +64,7 @@ def _long_words(text: str) -> Iterator[Span]:
 
 
 def _is_random(word: str) -> bool:
-    """Long paths and names have high entropy too, but are mostly words."""
+    """Whether a word looks random. Long paths and names are spared, being mostly words."""
     if not re.search(r"\d", word) or sum(map(len, _WORDS.findall(word))) > len(word) * 0.55:
         return False
     if re.search(r"(?i)abcdef|/(?:[\da-f]{40}|[\da-f-]{36})(?:/|$)", word):

@@ -85,6 +85,7 @@ _ALGORITHM = re.compile(r"(?i)argon2|pbkdf2|(?:hmac|scram)?-?sha-?\d|aes-?\d|bas
 
 
 def spans(source: Source) -> Iterator[Span]:
+    """Finds the values that stand under the name of a credential."""
     for number, name in enumerate(names_in(source)):
         if number == MOST_PLACES:
             yield name.start, len(source.text)

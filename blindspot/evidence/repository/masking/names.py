@@ -36,6 +36,7 @@ class Name:
 
 
 def names_in(source: Source) -> Iterator[Name]:
+    """Finds each name that may be a credential's, in the order of the text."""
     text, done = source.text, 0
     for start, end in sorted(source.find(STEMS)):
         if end <= done:

@@ -117,6 +117,7 @@ _FILES = [
 
 
 def spans(source: Source) -> Iterator[Span]:
+    """Finds the credentials in the places that `_PLACES`, `_IN_LINES` and `_FILES` list."""
     words = " ".join(set(_any_mark().findall(source.lower)))
     for mark, pattern in _MARKS:
         if mark in words:

@@ -49,6 +49,7 @@ def is_data_file(path: str) -> bool:
 
 
 def without_rows(text: str, path: str) -> str:
+    """The file's text without its rows of data, if it has any. Line numbers hold."""
     name = path.lower()
     is_dump = text.startswith(("--", "/*", "PRAGMA")) and _DUMP_HEADER.search(text[:300])
     if is_dump or name.endswith(_SQL):

@@ -114,7 +114,7 @@ def _describe_finding(action: Action, t: Words) -> str:
 
 
 def _update_entry(action: Action) -> None:
-    """If the draft in the editor records this risk, make its entry say what the finding says."""
+    """Brings the finding's entry in the edited draft up to date, if it has one."""
     if revising.has_entry(action.review, action.id, action.state.text):
         action.state.change(revising.with_risk(action.review, action.id, action.state.text))
 
