@@ -15,7 +15,7 @@ from blindspot.core.progress import Progress
 from blindspot.core.settings import Settings, load_settings, write_user_file
 from blindspot.export.formats import FORMATS
 from blindspot.service import advice, stored
-from blindspot.triage.older import OldState
+from blindspot.triage.old_formats import OldState
 from tests.conftest import ROOT
 from tests.mock_endpoint import DRAFT, MEMORY, MockEndpoint, keep_all, point, stream
 from tests.mock_github import MockGitHub

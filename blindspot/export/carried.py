@@ -21,7 +21,7 @@ from blindspot.core.report import (
 )
 from blindspot.draft.exclusions import report_spans
 from blindspot.export.carried_fields import Entry, Shown, hashed, short_hash
-from blindspot.triage.older import OldState
+from blindspot.triage.old_formats import OldState
 from blindspot.triage.records import LogEntry
 from blindspot.triage.state import DocumentState
 from blindspot.triage.takeover import with_entries

@@ -16,7 +16,7 @@ from blindspot.core.finding_text import own_words
 from blindspot.core.report import Actor, Finding, Frozen, SetAside, by_id, is_accepted
 from blindspot.store.history import SCHEMA, History
 from blindspot.triage.identity import Candidate, identify
-from blindspot.triage.older import OldState
+from blindspot.triage.old_formats import OldState
 from blindspot.triage.outline import Outline
 from blindspot.triage.records import LogEntry, Record, RunRecord
 from blindspot.triage.review import Review

@@ -13,7 +13,7 @@ from blindspot.core.report import (
 )
 from blindspot.triage.decisions import triage_of, with_decisions
 from blindspot.triage.ledger import Ledger, Tracked
-from blindspot.triage.records import Coverage, LogEntry, Resolution, RunRecord, Support
+from blindspot.triage.records import Coverage, Links, LogEntry, Resolution, RunRecord, Support
 
 _RATING = {"severity", "actionability", "rated", "judged"}
 
@@ -29,15 +29,7 @@ def apply_run(ledger: Ledger, run: RunRecord) -> None:
     for key in replaced_by(run.report, before.report, ledger.coverage):
         if not ledger.findings[key].is_touched:
             ledger.set_aside(ledger.findings[key], "replaced")
-    for key, words in links.reworded.items():
-        if one := ledger.findings.get(key):
-            one.raised = one.raised.but(**dict(words))
-    for key in links.unresolved:
-        if one := ledger.findings.get(key):
-            _drop_resolution(one)
-    for key, support in links.weakened.items():
-        if one := ledger.findings.get(key):
-            _weaken(ledger, one, support)
+    _update_earlier(ledger, links)
 
     was_listed = set(ledger.order)
     raised = [_take_listed(ledger, finding, may_relist) for finding in run.report.findings]
@@ -90,6 +82,19 @@ def _mark_as_carried(ledger: Ledger) -> None:
             one.change = None
         else:
             one.change = "addressed" if state == "addressed" else "still_open"
+
+
+def _update_earlier(ledger: Ledger, links: Links) -> None:
+    """Give earlier findings their new words, and drop the resolutions and support that are gone."""
+    for key, words in links.reworded.items():
+        if one := ledger.findings.get(key):
+            one.raised = one.raised.but(**dict(words))
+    for key in links.unresolved:
+        if one := ledger.findings.get(key):
+            _drop_resolution(one)
+    for key, support in links.weakened.items():
+        if one := ledger.findings.get(key):
+            _weaken(ledger, one, support)
 
 
 def _weaken(ledger: Ledger, one: Tracked, left: Support) -> None:

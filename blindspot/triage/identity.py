@@ -161,7 +161,7 @@ def _confirms(ours: _WordPairs, theirs: _WordPairs, agreeing: int) -> bool:
     same_problem = context > 0.5 or not (ours.context and theirs.context)
     if not (ours.decision and theirs.decision):
         most = max(_share_kept(ours.passages, theirs), _share_kept(theirs.passages, ours)) > 0.5
-        return most and (same_problem or agreeing == 2 and context > 0)
+        return most and (same_problem or (agreeing == 2 and context > 0))
     decision = _share_of_smaller(ours.decision, theirs.decision)
     if same_problem and decision >= of_decision:
         return True

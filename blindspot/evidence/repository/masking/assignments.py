@@ -64,27 +64,20 @@ def assigned(name: Name) -> Iterator[Span]:
     """`NAME = value`, `name: value`, `name == "value"` and their like."""
     source, text = name.source, name.source.text
     operator = _ASSIGNS.match(text, name.end)
-    if (
-        not operator
-        or name.before.endswith(("://", ":"))
-        and operator["operator"] == ":"
-        and not operator["gap"]
-    ):
+    if not operator:
         return
-    at = operator.end()
+    sign, at = operator["operator"], operator.end()
+    if sign == ":" and not operator["gap"] and name.before.endswith(("://", ":")):
+        return  # A part of an address, or of a name with colons in it.
     is_quoted_key = name.before.strip(" \t{,") in ('"', "'")
-    if operator["operator"] in ("=", ":=", "=>") or (operator["operator"] == ":" and is_quoted_key):
+    if sign in ("=", ":=", "=>") or (sign == ":" and is_quoted_key):
         at += length_of(TO_NEXT_LINE, text, at)
     rest = source.after(at).rstrip()
-    if (
-        name.text.lower() == "auth"
-        and operator["operator"] == ":"
-        and re.match(r"[a-z_:]+\b", rest)
-    ):
+    if name.text.lower() == "auth" and sign == ":" and re.match(r"[a-z_:]+\b", rest):
         return  # A key in a cache, or the name of a method.
-    if re.search(r"""\? ["']?$""", name.before) and operator["operator"] == ":":
+    if re.search(r"""\? ["']?$""", name.before) and sign == ":":
         return  # The middle of `a ? b : c`.
-    if operator["operator"] in (":", "=", "=>", "：") and blocks.opens_block(rest):
+    if sign in (":", "=", "=>", "：") and blocks.opens_block(rest):
         yield from blocks.values_below(source, name.start, at, name.text)
         return
     if rest.endswith("("):  # A call whose arguments are on the lines below.
@@ -93,7 +86,7 @@ def assigned(name: Name) -> Iterator[Span]:
         yield from blocks.value_fields(source, at, at + len(rest.partition("}")[0]))
     at += length_of(_ANCHOR, text, at)
     is_code = source.kind_at(name.start - 1) == "code" or source.kind_at(at - 1) == "code"
-    if is_code and operator["operator"] not in ("==", "!=", "===", "!=="):
+    if is_code and sign not in ("==", "!=", "===", "!=="):
         is_tuple = bool(re.fullmatch(r"\s*(?:\w+, ?)+", name.before)) and bool(operator["gap"])
         yield from strings_of(source, at, is_tuple)
     if string := _LONG_STRING.match(text, at) or LITERAL.match(text, at):
@@ -130,9 +123,8 @@ def _bare(name: Name, operator: re.Match[str]) -> Iterator[Span]:
         rest = word
     if name.text == "PWD" and word.startswith(("/", "`")):
         return  # The shell's working folder.
-    if braced := name.text.upper() == "PWD" and re.match(
-        r"\{([^{}]+)\};", rest
-    ):  # ODBC's quotation marks.
+    # Braces are ODBC's quotation marks.
+    if name.text.upper() == "PWD" and (braced := re.match(r"\{([^{}]+)\};", rest)):
         yield at + 1, at + braced.end(1)
     is_tight = operator["operator"] == "=" and not operator["gap"]
     starts_line = _STARTS_LINE.fullmatch(name.before)
@@ -156,11 +148,11 @@ def _bare(name: Name, operator: re.Match[str]) -> Iterator[Span]:
         if name.before.endswith(("'", '"')):
             value = value.rstrip("\"',")
     else:
-        value = _word_in_text(name, word, rest, is_tight or at > operator.end())
+        value = _word_in_text(word, rest, is_tight or at > operator.end())
     yield at, at + len(value)
 
 
-def _word_in_text(name: Name, word: str, rest: str, is_setting: bool) -> str:
+def _word_in_text(word: str, rest: str, is_setting: bool) -> str:
     """The value at the start of `rest`, or nothing if that reads as a sentence or as code."""
     value = re.split(r"\\n|</|,(?=\w+[=:])", word)[0].rstrip(",;\\")
     for opening, closing in ("()", "{}", "[]"):

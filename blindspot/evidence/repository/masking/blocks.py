@@ -89,14 +89,10 @@ def values_below(source: Source, start: int, at: int, name: str) -> Iterator[Spa
             is_about = re.search(r"(?i)name|user|id\b|file|path|type|ref|source|env", entry[0])
             if is_item or (_PLURAL.search(name) and not is_about):
                 yield from _scalar(source, first + entry.end(), first + len(line))
-        elif (
-            opening != "{"
-            and _STRING.fullmatch(line.strip(" \t\r,;+)\\"))
-            or number == 0
-            and source.kind != "code"
-            and not is_sentence(line)
-        ):
-            yield from _scalar(source, first + indent_of(line), first + len(line))
+        else:
+            is_string = opening != "{" and _STRING.fullmatch(line.strip(" \t\r,;+)\\"))
+            if is_string or (number == 0 and source.kind != "code" and not is_sentence(line)):
+                yield from _scalar(source, first + indent_of(line), first + len(line))
 
 
 def listed(source: Source, at: int) -> Iterator[Span]:
