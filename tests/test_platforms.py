@@ -33,7 +33,7 @@ def refuse(error):
 @pytest.mark.parametrize(
     ("system", "machine", "missing"),
     [
-        ("win32", "ARM64", {"streamlit", "xllamacpp"}),
+        ("win32", "ARM64", {"starlette", "streamlit", "xllamacpp"}),
         ("win32", "AMD64", set()),
         ("darwin", "arm64", set()),
         ("linux", "aarch64", set()),
