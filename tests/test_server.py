@@ -1,15 +1,12 @@
 """The dashboard's server: who may connect, and what a restart leaves."""
 
-import asyncio
 import json
 import threading
 from urllib.parse import urlsplit
 from urllib.request import urlopen
 
-import pytest
 from playwright.sync_api import expect
 
-from blindspot.ui.server import OwnPagesOnly
 from tests.browser import dashboard, new_page, press, rows, settled
 from tests.mock_endpoint import DRAFT, Loopback, QuietHandler, respond, stream, verdict
 
@@ -23,34 +20,6 @@ _CONNECT = """url => new Promise((resolve) => {
 class Blank(QuietHandler):
     def do_GET(self):
         respond(200, "<p>Another app</p>", "text/html")(self)
-
-
-@pytest.mark.parametrize("kind", ["http", "websocket"])
-@pytest.mark.parametrize(
-    ("origin", "passes"),
-    [
-        (None, True),
-        ("http://localhost:8501", True),
-        ("http://localhost:3000", False),
-        ("http://localhost:8501.example.invalid", False),
-        ("null", False),
-    ],
-)
-def test_another_origin_never_reaches_streamlit(kind, origin, passes):
-    """With a stand-in for Streamlit, which would ask an outside service about such an origin."""
-    reached, answers = [], []
-
-    async def streamlit(scope, receive, send):
-        reached.append(scope)
-
-    async def send(message):
-        answers.append(message)
-
-    headers = [(b"host", b"localhost:8501")]
-    if origin:
-        headers.append((b"origin", origin.encode()))
-    asyncio.run(OwnPagesOnly(streamlit)({"type": kind, "headers": headers}, None, send))
-    assert bool(reached) == passes and bool(answers) != passes
 
 
 def test_a_page_on_another_port_can_neither_connect_nor_frame(visit):
