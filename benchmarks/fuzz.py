@@ -22,10 +22,10 @@ with atheris.instrument_imports(include=["blindspot"]):
     from blindspot.draft.substance import require_substance
     from blindspot.models.replies import BadReply, parse_reply
     from blindspot.pipeline import judge
-    from blindspot.pipeline.checks import Judgement, apply_rulings
     from blindspot.pipeline.critic import Point, PointParser, reply_so_far
     from blindspot.pipeline.critics.devil_advocate import Objections
     from blindspot.pipeline.critics.premortem import Scenarios
+    from blindspot.pipeline.rulings import Judgement, apply_rulings
 
 from tests.mock_endpoint import DRAFT, OBJECTIONS, SCENARIOS, kept
 from tests.test_drafts import JAPANESE, TEMPLATES, word_file

@@ -23,6 +23,7 @@ from blindspot.service import advice, briefs, decisions, reviews, revising
 from scripts.stored_replies import asker_from_arguments, replaying, save_replies
 from tests.mock_endpoint import MockEndpoint
 
+RECORDED = "2026-12-27T00:00:00+00:00"
 SAMPLE = Path(__file__).parent.parent / "docs" / "sample-report.md"
 SAMPLE_HEAD = """# A sample report
 
@@ -101,7 +102,8 @@ def as_example(review, name):
     blank = {
         "revision": 0,
         "recorded_revision": review.revision,
-        "created": "2026-12-27T00:00:00+00:00",
+        "created": RECORDED,
+        "undoable": [entry.but(when=RECORDED) for entry in review.undoable],
         "repo": "",
         "asked": 0,
     }

@@ -142,7 +142,7 @@ class Words:
     def label(self, key: str) -> str:
         """Returns the plain name of a severity, node, state, category or perspective."""
         name = LABELS.get(key) or (constitution()[key].name if key in constitution() else None)
-        return self(name) if name else key
+        return self(name) if name else key.replace("_", " ").capitalize()
 
     def severity(self, finding: Finding) -> str:
         return self(severity_name(finding))

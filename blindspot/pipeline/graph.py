@@ -17,10 +17,10 @@ from blindspot.core.words import Words
 from blindspot.draft.unread import unread_warnings
 from blindspot.models.protocol import TooLong
 from blindspot.pipeline import comparison, judge
-from blindspot.pipeline.checks import Judgement, apply_rulings
 from blindspot.pipeline.critic import CriticResult
 from blindspot.pipeline.critics import critic
 from blindspot.pipeline.plan import REPOSITORY_SKIPPED, skips_repository
+from blindspot.pipeline.rulings import Judgement, apply_rulings
 from blindspot.pipeline.run import Run
 from blindspot.pipeline.small import comparison as small_comparison
 from blindspot.pipeline.small import critics as small_critics

@@ -11,9 +11,9 @@ from blindspot.core.report import Actionability, Anchor, Finding, Severity, word
 from blindspot.core.text import shorten
 from blindspot.draft.anchors import find_quote
 from blindspot.draft.model import Draft
-from blindspot.pipeline.checks import Judgement, Ruling
 from blindspot.pipeline.fields import AnyCase, Number, OptionalText
 from blindspot.pipeline.prompts import fence, numbered
+from blindspot.pipeline.rulings import Judgement, Ruling
 from blindspot.pipeline.run import Run
 
 _Likelihood = Literal["near_certain", "likely", "possible", "remote"]

@@ -74,6 +74,11 @@ def numbered(items: Iterable[str]) -> str:
     return "\n".join(f"{number}. {one_line(item)}" for number, item in enumerate(items, 1))
 
 
+def with_notes(notes: str) -> str:
+    """The team's standing notes as a model reads them, or nothing if there are none."""
+    return notes and f"Standing facts about this team:\n{fence('notes', notes)}"
+
+
 def with_remarks(remarks: list[Remark]) -> str:
     """What was said about earlier findings, grouped by how far it may be believed."""
     groups: dict[str, list[str]] = {name: [] for name in _REMARK_LEADS}

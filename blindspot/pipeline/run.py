@@ -19,10 +19,25 @@ from blindspot.models.protocol import Call, CallError, NoModel, Question, Reply
 from blindspot.models.replies import reply_schema
 from blindspot.pipeline.activity import Activity
 from blindspot.pipeline.plan import ModelPlan, Plan
-from blindspot.pipeline.prompts import fence, load_prompt, with_passage_numbers, with_remarks
+from blindspot.pipeline.prompts import (
+    fence,
+    load_prompt,
+    with_notes,
+    with_passage_numbers,
+    with_remarks,
+)
 from blindspot.triage.remarks import Remark
 
 _LANGUAGES = {"en": "English", "ja": "Japanese (日本語)", "other": "the language of the draft"}
+
+
+@dataclass
+class CallFailed(Exception):
+    """A call gave no reply. It is `lasting` if any other call would meet the same fault."""
+
+    error: str
+    too_long: bool = False
+    lasting: bool = False
 
 
 @dataclass(frozen=True)
@@ -30,6 +45,12 @@ class Outcome(Generic[Reply]):
     result: NodeResult
     reply: Reply | None = None
     too_long: bool = False
+
+    def required(self) -> Reply:
+        """Returns the reply, or raises CallFailed if there is none."""
+        if self.reply is None:
+            raise CallFailed(self.result.error or "", self.too_long, self.result.lasting)
+        return self.reply
 
 
 @dataclass
@@ -216,10 +237,10 @@ class Run(ModelRun):
         have `numbers` for a model to point at.
         """
         plan, compact = self.plan, prompt.endswith(".compact")
-        draft, notes = with_passage_numbers(plan.draft, numbers), plan.settings.notes
+        draft = with_passage_numbers(plan.draft, numbers)
         parts = [
             fence("draft", without_links(draft) if compact else draft),
-            notes and f"Standing facts about this team:\n{fence('notes', notes)}",
+            with_notes(plan.settings.notes),
             with_remarks(self.remarks),
             before,
             load_prompt(prompt, self.emit),

@@ -1,7 +1,6 @@
 """Copying and downloading the report."""
 
 import re
-from functools import partial
 
 import streamlit as st
 from markdown_it import MarkdownIt
@@ -40,10 +39,11 @@ def _exports(review: Review, chosen: list[str]) -> None:
             if name == "sarif" and not path:
                 _ask_for_path()
             elif name != "state":
-                render = partial(render_chosen, name, path or "draft.md", review, chosen)
+                # Made now: a file that is made on the click is lost if the page redraws meanwhile.
+                text = render_chosen(name, path or "draft.md", review, chosen)
                 st.download_button(
                     t("Download {format}", format=export.label),
-                    markdown if name == "markdown" else render,
+                    markdown if name == "markdown" else text,
                     f"blindspot-{stem}.{export.suffix}",
                     export.mime,
                     icon=":material/download:",

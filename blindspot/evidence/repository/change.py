@@ -14,14 +14,13 @@ from typing import Literal
 from pathspec import GitIgnoreSpec
 
 from blindspot.core.check import NotChecked, left_out
-from blindspot.core.errors import BlindspotError
-from blindspot.core.messages import Message
 from blindspot.core.text import encodable, one_line
 from blindspot.evidence.repository.files import (
     CLOSED_FOLDERS,
     IGNORE_FILE,
     Checkout,
     has_credential_name,
+    parse_ignore_file,
 )
 from blindspot.evidence.repository.gaps import BINARY_SUFFIXES, leaves_a_gap
 from blindspot.evidence.repository.git import Scratch
@@ -47,17 +46,7 @@ class Rules:
         for path, text in dict.fromkeys(files):
             at = path.removesuffix(IGNORE_FILE)
             self._texts.setdefault(at, []).append(text)
-            try:
-                self._specs.append((at, GitIgnoreSpec.from_lines(text.splitlines())))
-            except ValueError as error:
-                raise BlindspotError(
-                    Message(
-                        "{at}{name} has a wrong line ({error}); mend it.",
-                        at=at,
-                        name=IGNORE_FILE,
-                        error=error,
-                    )
-                ) from None
+            self._specs.append((at, parse_ignore_file(path, text)))
 
     def why_closed(self, path: str) -> str | None:
         *folders, name = path.lower().split("/")

@@ -284,11 +284,14 @@ def _ignore_rules(checkout: Checkout, found: _Found) -> Iterator[tuple[str, str,
         if is_file(file := checkout.root / at / IGNORE_FILE):
             texts.append((at, IGNORE_FILE, decode(file.read_bytes())))
     for at, name, text in texts:
-        try:
-            yield at, name, GitIgnoreSpec.from_lines(text.splitlines())
-        except ValueError as error:
-            raise BlindspotError(
-                Message(
-                    "{at}{name} has a wrong line ({error}); mend it.", at=at, name=name, error=error
-                )
-            ) from None
+        yield at, name, parse_ignore_file(at + name, text)
+
+
+def parse_ignore_file(path: str, text: str) -> GitIgnoreSpec:
+    """Returns the rules in a file such as .gitignore. Raises if one of its lines is wrong."""
+    try:
+        return GitIgnoreSpec.from_lines(text.splitlines())
+    except ValueError as error:
+        raise BlindspotError(
+            Message("{path} has a wrong line ({error}); mend it.", path=path, error=error)
+        ) from None

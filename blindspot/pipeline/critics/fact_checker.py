@@ -21,7 +21,7 @@ from blindspot.pipeline.critic import CriticResult, Fields, Point, PointParser, 
 from blindspot.pipeline.fields import AnyCase, Number
 from blindspot.pipeline.inquiry import Cited, Inquiry, Lookups, open_inquiry
 from blindspot.pipeline.prompts import fence, load_prompt, numbered
-from blindspot.pipeline.run import Run
+from blindspot.pipeline.run import CallFailed, Run
 
 _BATCHES = 4
 # The characters of all results together. Each batch may take an equal share of what is left.
@@ -60,10 +60,6 @@ class Turn(Lookups):
         return reply
 
 
-class _CallFailed(Exception):
-    """The model gave no reply, so the conversation cannot go on."""
-
-
 @dataclass
 class _Conversation:
     """`results` are those of the last batch, which the model is shown with the next task."""
@@ -98,8 +94,7 @@ class _Conversation:
         )
         outcome = await self.run.ask("fact_checker", self.next_question(*task, budget))
         self.inquiry.calls.append(outcome.result)
-        if (asked := outcome.reply) is None:
-            raise _CallFailed
+        asked = outcome.required()
         self.last_reply = asked.model_copy(update={"findings": [], "checks": []}).model_dump_json()
         shown = await self.inquiry.batch(asked, share)
         self.results = fence("repository", "\n\n".join(shown)) if shown else ""
@@ -119,7 +114,7 @@ async def _investigate(run: Run, inquiry: Inquiry) -> CriticResult:
             aim.append(load_prompt("gate1-fc-others", run.emit))
         if await talk.look_up(*aim):
             await talk.look_up(load_prompt("gate1-fc-leads", run.emit))
-    except _CallFailed:
+    except CallFailed:
         return CriticResult(inquiry.calls[-1])
 
     def extra_fields(name: str, fact: Fact) -> Fields:

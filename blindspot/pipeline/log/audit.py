@@ -13,9 +13,9 @@ from blindspot.evidence.decision_log import DecisionLog
 from blindspot.evidence.repository.lookups import LookupRunner
 from blindspot.evidence.repository.tree import Tree
 from blindspot.pipeline.inquiry import Inquiry, warn_of_gaps
-from blindspot.pipeline.log.later import Entry, Later
-from blindspot.pipeline.log.verdict import MOST_CALLS, CallFailed, Hearing, row_of
-from blindspot.pipeline.run import ModelRun
+from blindspot.pipeline.log.later import Entry, LaterDecisions
+from blindspot.pipeline.log.verdict import MOST_CALLS, DecisionAudit, row_of
+from blindspot.pipeline.run import CallFailed, ModelRun
 
 AT_ONCE = 4
 # If so many decisions fail before any is answered, the fault is lasting, whatever it is.
@@ -40,11 +40,11 @@ async def audit(
                 run.emit, Message("No file beside the log may be read, so nothing can be verified.")
             )
         runner = await asyncio.to_thread(LookupRunner, tree)
-        sitting = _Sitting(run, [Entry(one) for one in log.standing], runner, on_verdict)
-        await sitting.hold(at_once)
-    inquiries = sitting.inquiries
+        whole = _Audit(run, [Entry(one) for one in log.standing], runner, on_verdict)
+        await whole.work_through(at_once)
+    inquiries = whole.inquiries
     warn_of_gaps(run.emit, [result for inquiry in inquiries for result in inquiry.results])
-    rows = [sitting.rows.get(one.path) or retired(one.path, one.draft) for one in log.decisions]
+    rows = [whole.rows.get(one.path) or retired(one.path, one.draft) for one in log.decisions]
     return AuditReport(
         status=_status({row.verdict for row in [*rows, *unread]}),
         repository=checkout.name,
@@ -93,7 +93,7 @@ def _kind(path: str) -> tuple[str, str]:
 
 
 @dataclass
-class _Sitting:
+class _Audit:
     """The audit under way. Once there is a `fault`, no further decision goes to the model."""
 
     run: ModelRun
@@ -106,12 +106,12 @@ class _Sitting:
     failures: int = 0
     answered: bool = False
 
-    async def hold(self, at_once: int) -> None:
+    async def work_through(self, at_once: int) -> None:
         waiting: list[Entry] = []
         for entry in self.standing:
-            hearing = self._hearing(entry)
-            if row := await hearing.recall():
-                self.inquiries.append(hearing.inquiry)
+            one = self._of_decision(entry)
+            if row := await one.cached():
+                self.inquiries.append(one.inquiry)
                 self._record(row)
             else:
                 waiting.append(entry)
@@ -126,7 +126,7 @@ class _Sitting:
 
         async def work() -> None:
             for entry in queue:
-                self._record(await self._hear(entry))
+                self._record(await self._ask_about(entry))
 
         workers = [asyncio.create_task(work()) for _ in range(at_once)]
         try:
@@ -136,18 +136,18 @@ class _Sitting:
                 worker.cancel()
             await asyncio.gather(*workers, return_exceptions=True)
 
-    def _hearing(self, entry: Entry) -> Hearing:
-        later = Later(entry, self.standing)
-        return Hearing(entry.path, entry.draft, later, Inquiry.sharing(self.run, self.runner))
+    def _of_decision(self, entry: Entry) -> DecisionAudit:
+        later = LaterDecisions(entry, self.standing)
+        return DecisionAudit(entry.path, entry.draft, later, Inquiry.sharing(self.run, self.runner))
 
-    async def _hear(self, entry: Entry) -> AuditedDecision:
+    async def _ask_about(self, entry: Entry) -> AuditedDecision:
         if self.fault:
             why = Message("Not tried, since the audit had stopped. {error}", error=self.fault)
             return row_of(entry.path, entry.draft, verdict="failed", why=why)
-        hearing = self._hearing(entry)
-        self.inquiries.append(hearing.inquiry)
+        one = self._of_decision(entry)
+        self.inquiries.append(one.inquiry)
         try:
-            row = await hearing.hear()
+            row = await one.ask()
         except CallFailed as failure:
             if not failure.too_long:
                 self.failures += 1

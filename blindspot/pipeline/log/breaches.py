@@ -11,7 +11,7 @@ from blindspot.evidence.decision_log import Decision
 from blindspot.evidence.repository.change import FileChange, shown_path
 from blindspot.evidence.repository.tree import tidy_path
 from blindspot.pipeline.fields import Number, OptionalText, Text
-from blindspot.pipeline.log.showing import shown_text
+from blindspot.pipeline.log.material import shown_text
 
 _MIN_QUOTE = 4
 

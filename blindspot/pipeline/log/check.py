@@ -24,9 +24,9 @@ from blindspot.pipeline.critics.fact_checker import combined_result
 from blindspot.pipeline.fields import Number, OptionalText
 from blindspot.pipeline.inquiry import Inquiry, Lookups, WantedRead, WantedSearch, open_inquiry
 from blindspot.pipeline.log.breaches import Claim, name_among, verified
-from blindspot.pipeline.log.showing import LINE_CHARS, diff_text, entries, in_parts
-from blindspot.pipeline.prompts import fence, load_prompt
-from blindspot.pipeline.run import ModelRun
+from blindspot.pipeline.log.material import LINE_CHARS, diff_text, entries, in_parts
+from blindspot.pipeline.prompts import fence, load_prompt, with_notes
+from blindspot.pipeline.run import CallFailed, ModelRun
 
 OpenHead = Callable[[], AbstractContextManager[Checkout]]
 
@@ -57,13 +57,6 @@ class RulingOrLookups(Ruling):
     reads: list[WantedRead] = []
 
 
-class _Failed(Exception):
-    """A call gave no reply."""
-
-    def __init__(self, error: str, too_long: bool) -> None:
-        self.error, self.too_long = error, too_long
-
-
 @dataclass
 class _Check:
     """One check under way. `amendments` are the change's edits to the log itself."""
@@ -89,7 +82,7 @@ class _Check:
             if picked := await self._pick(files, shrink):
                 self._keep(await self._rule(picked, files, shrink), picked, files)
             self.answered += files
-        except _Failed as failure:
+        except CallFailed as failure:
             if failure.too_long and shrink == 1:
                 smaller = in_parts(files, _CHANGE_ROOM // _SHRINK)
                 await asyncio.gather(*(self.part(one, _SHRINK) for one in smaller))
@@ -104,7 +97,7 @@ class _Check:
         reply = await self._ask(material, ["check-pick"], Picks)
         numbers = {one.decision for one in reply.at_risk}
         if numbers and not numbers & self.standing.keys():
-            raise _Failed(Message("The model named only decisions that it was not given."), False)
+            raise CallFailed(Message("The model named only decisions that it was not given."))
         return {number: one for number, one in self.standing.items() if number in numbers}
 
     async def _rule(
@@ -139,23 +132,21 @@ class _Check:
                 shown = await own.batch(asked, room)
             except (BlindspotError, OSError) as error:
                 problem = Message("The lookups could not be made. {error}", error=error)
-                raise _Failed(problem, False) from None
+                raise CallFailed(problem) from None
             self.inquiry.results += own.results
             return "\n\n".join(shown)
 
     async def _ask(self, material: list[str], prompts: list[str], reply: type[Reply]) -> Reply:
-        run, notes = self.run, self.run.plan.settings.notes
+        run = self.run
         parts = [
-            notes and f"Standing facts about this team:\n{fence('notes', notes)}",
+            with_notes(run.plan.settings.notes),
             *material,
             *(load_prompt(name, run.emit) for name in prompts),
         ]
         question = run.question_from(parts, reply, 0.2, "check-system")
         outcome = await run.ask("fact_checker", question)
         self.calls.append(outcome.result)
-        if outcome.reply is None:
-            raise _Failed(outcome.result.error or "", outcome.too_long)
-        return outcome.reply
+        return outcome.required()
 
     def _keep(
         self, claims: list[Claim], picked: dict[int, Decision], files: list[FileChange]

@@ -54,7 +54,7 @@ class Entry:
         return names_it or bool(self.subject & other.subject) or self.likeness(other) >= _ALIKE
 
 
-class Later:
+class LaterDecisions:
     """Those of the `standing` decisions that came after one, the most alike first.
 
     Whether one is `related` depends on that pair alone, so a new decision on another subject

@@ -22,8 +22,8 @@ from blindspot.evidence.repository.overview import map_of
 from blindspot.models.protocol import Reply
 from blindspot.pipeline.fields import AnyCase, Number, OptionalText, Text
 from blindspot.pipeline.inquiry import Cited, Inquiry, Lookups, WantedRead, WantedSearch
-from blindspot.pipeline.log.later import Later
-from blindspot.pipeline.prompts import fence, load_prompt, with_passage_numbers
+from blindspot.pipeline.log.later import LaterDecisions
+from blindspot.pipeline.prompts import fence, load_prompt, with_notes, with_passage_numbers
 
 MOST_CALLS = 3
 _BATCH_CHARS, _MOST_LATER, _LATER_CHARS = 26_000, 4, 6000
@@ -60,7 +60,7 @@ class _RulingOrMore(_Ruling):
     reads: list[WantedRead] = []
 
 
-class _Kept(Frozen):
+class _CachedVerdict(Frozen):
     """A verdict in the cache. It stays good while its lookups, run again, give the same `basis`."""
 
     row: AuditedDecision
@@ -69,14 +69,6 @@ class _Kept(Frozen):
     later_read: list[str]
     basis: str
     sources: Sources
-
-
-class CallFailed(Exception):
-    """A call gave no reply. It is `lasting` if every decision would meet the same fault."""
-
-    def __init__(self, error: str, lasting: bool, too_long: bool) -> None:
-        super().__init__(error)
-        self.error, self.lasting, self.too_long = error, lasting, too_long
 
 
 def row_of(path: str, draft: Draft, **fields: object) -> AuditedDecision:
@@ -99,25 +91,25 @@ def _key(checkout: Checkout, path: str, draft: Draft) -> str:
     return VERDICT_KEY + digest(str(checkout.folder), path, draft.hash)
 
 
-async def _kept(cache: Cache, checkout: Checkout, path: str, draft: Draft) -> _Kept | None:
+async def _kept(cache: Cache, checkout: Checkout, path: str, draft: Draft) -> _CachedVerdict | None:
     with suppress(ValueError):  # A missing or damaged entry is a miss.
-        return _Kept.model_validate(await cache.get(_key(checkout, path, draft)))
+        return _CachedVerdict.model_validate(await cache.get(_key(checkout, path, draft)))
     return None
 
 
 @dataclass
-class Hearing:
+class DecisionAudit:
     """One attempt at one decision's verdict, with an inquiry of its own."""
 
     path: str
     draft: Draft
-    later: Later
+    later: LaterDecisions
     inquiry: Inquiry
     _batches: list[Lookups] = field(default_factory=list)
     _seen: list[str] = field(default_factory=list)
     _later_read: list[str] = field(default_factory=list)
 
-    async def recall(self) -> AuditedDecision | None:
+    async def cached(self) -> AuditedDecision | None:
         """The cached verdict, if all that it rests on is unchanged. It calls no model."""
         run, checkout = self.inquiry.run, self.inquiry.runner.tree.checkout
         kept = await _kept(run.cache, checkout, self.path, self.draft)
@@ -128,7 +120,7 @@ class Hearing:
             await self._look_up(batch)
         return await self._conclude(kept.ruling) if self._basis(kept.ruling) == kept.basis else None
 
-    async def hear(self) -> AuditedDecision:
+    async def ask(self) -> AuditedDecision:
         """Asks the model, at most MOST_CALLS times. Raises CallFailed if a call fails."""
         overview = await asyncio.to_thread(map_of, self.inquiry.runner.tree, self.draft)
         wanted = await self._ask(overview, "audit-lookups", _Wanted)
@@ -146,14 +138,14 @@ class Hearing:
         self._seen += await self.inquiry.batch(batch, _BATCH_CHARS)
 
     async def _ask(self, overview: str, prompt: str, reply: type[Reply], note: str = "") -> Reply:
-        run, notes = self.inquiry.run, self.inquiry.run.plan.settings.notes
+        run = self.inquiry.run
         later = [self.later.listing() or "None."]
         for path in self._later_read:
             text = with_passage_numbers(self.later.drafts[path], numbers=False)
             later.append(f"{path} says:\n{shorten(text, _LATER_CHARS)}")
         parts = [
             fence("decision", f"{self.path}\n{with_passage_numbers(self.draft)}"),
-            notes and f"Standing facts about this team:\n{fence('notes', notes)}",
+            with_notes(run.plan.settings.notes),
             "The standing decisions that came after it:\n" + fence("later", "\n\n".join(later)),
             fence("repository", "\n\n".join([overview, *self._seen])),
             load_prompt(prompt, run.emit),
@@ -162,9 +154,7 @@ class Hearing:
         question = run.question_from(parts, reply, 0.2, "audit-system")
         outcome = await run.ask("fact_checker", question, shown=False)
         self.inquiry.calls.append(outcome.result)
-        if outcome.reply is None:
-            raise CallFailed(outcome.result.error or "", outcome.result.lasting, outcome.too_long)
-        return outcome.reply
+        return outcome.required()
 
     def _basis(self, ruling: _Ruling) -> str:
         """A hash of what a verdict rests on, beside its decision.
@@ -201,7 +191,7 @@ class Hearing:
 
     async def _conclude(self, ruling: _Ruling) -> AuditedDecision:
         row, tree = self._checked(ruling), self.inquiry.runner.tree
-        kept = _Kept(
+        kept = _CachedVerdict(
             row=row,
             ruling=ruling,
             batches=self._batches,

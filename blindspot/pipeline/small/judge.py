@@ -11,7 +11,7 @@ from blindspot.core.words import Words
 from blindspot.draft.anchors import closest_sentence
 from blindspot.draft.headings import plain_name
 from blindspot.draft.model import Draft
-from blindspot.pipeline.checks import Judgement, Ruling
+from blindspot.pipeline.rulings import Judgement, Ruling
 from blindspot.pipeline.run import Run
 
 _SAME_WORDING, _SAME_UNDER_ONE_NAME = 0.55, 0.3
