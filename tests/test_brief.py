@@ -10,7 +10,7 @@ from blindspot.core.report import Acceptance, Wording
 from blindspot.core.settings import load_settings
 from blindspot.draft.edits import applied
 from blindspot.examples.library import comparisons, recorded_examples
-from blindspot.export.brief import to_html
+from blindspot.export.brief import to_html, to_markdown
 from blindspot.service import briefs, decisions, stored
 from tests.mock_endpoint import DRAFT, error, stream
 
@@ -120,6 +120,28 @@ def test_threats_follow_the_triage_with_the_most_serious_first(review):
     assert "it has no owner" in to_html(
         briefs.brief_of(decisions.decide(review, memory, "accept"), DRAFT)
     )
+
+
+def test_a_severity_that_nobody_weighed_is_marked_and_comes_last(review):
+    *judged, last = review.report.findings
+
+    def rows(finding):
+        report = review.report.but(findings=[*judged, finding])
+        out = to_markdown(briefs.brief_of(review.but(report=report), DRAFT))
+        found = re.findall(r"^\| (\d) \| ([^,]+),", out, re.M)
+        assert ("first guess" in out) == any("?" in severity for _, severity in found)
+        return found
+
+    unjudged = last.but(severity="critical", judged=False)
+    assert rows(unjudged)[-1] == ("3", "Critical?")
+    rated_by_a_person = unjudged.but(triage=last.triage.but(judged_severity="low"))
+    assert rows(rated_by_a_person)[0] == ("3", "Critical")
+
+
+def test_markdown_shows_no_backticks_around_names(review):
+    own = Wording(title="`<b>` fills `sessions`", evidence="", suggested_action="")
+    out = to_markdown(briefs.brief_of(decisions.add(review, own, "high", ""), DRAFT))
+    assert "&lt;b&gt; fills sessions" in out and "`" not in out
 
 
 def test_a_draft_with_no_options_is_compared_with_doing_nothing(endpoint, cli, draft_file):

@@ -9,7 +9,8 @@ from playwright.sync_api import expect
 from blindspot.core.brief import Alternative, Brief, Cell, Comparison
 from blindspot.core.report import Acceptance, Finding, Triage
 from blindspot.export.brief import to_html
-from tests.browser import choose, new_page, press, submit
+from tests.browser import choose, new_page, press, rows, submit
+from tests.mock_endpoint import MEMORY, error, stream
 from tests.test_brief import answering, asked
 
 
@@ -86,7 +87,42 @@ def test_from_a_review_to_present_and_why_not(visit):
     press(page, "Brief")
     expect(page.get_by_role("button", name="Compare the options")).to_be_visible()
     expect(sheet.locator("body")).not_to_contain_text("fills")
+    expect(page.locator(".sheet .outdated")).to_contain_text("Undoing the change brings it back")
     assert len(asked(mock)) == 1
+
+
+def test_an_example_says_where_its_comparison_went_and_its_chart_is_legible(site):
+    page = new_page(site[1], 1280, 720, locale="ja")
+    page.goto(f"{site[2]}/?review=example-inventory-cache-ja")
+    rows(page).first.locator(".row").click()
+    outdated = page.locator(".sheet .outdated")
+    expect(outdated).to_have_count(0)
+    for key, count in (("f", 1), ("u", 0)):
+        page.keyboard.press(key)
+        expect(outdated).to_have_count(count)
+    page.keyboard.press("p")
+    page.keyboard.press("ArrowRight")
+    headings = page.locator(".screen .chart th[scope=col]")
+    expect(headings.first).to_have_text("再検討する")
+    expect(headings.first).to_be_visible()
+    assert headings.evaluate_all("all => all.every(one => one.scrollWidth <= one.clientWidth)")
+    page.close()
+
+
+def test_the_chart_says_what_it_leaves_out(visit):
+    page, url, mock, draft = visit
+    mock.script["judge"] = error(401, "No.")
+    page.goto(url)
+    submit(page, draft)
+    expect(page.locator(".overview caption")).to_contain_text("Not in the chart")
+
+
+def test_a_quote_shows_a_name_as_code(visit):
+    page, url, mock, draft = visit
+    mock.script["da"] = stream({"findings": [MEMORY | {"quote": "with no `expiry`"}]})
+    page.goto(url)
+    submit(page, draft.replace("no expiry", "no `expiry`"))
+    expect(choose(page, "Memory fills up").locator("blockquote code")).to_have_text("expiry")
 
 
 def test_an_earlier_revisions_brief_quotes_no_removed_words(visit):

@@ -10,7 +10,7 @@ import jinja2
 from blindspot.core.brief import EFFECTS, Alternative, Brief
 from blindspot.core.report import Finding, is_accepted
 from blindspot.core.words import Words
-from blindspot.export.safe import safe, with_code
+from blindspot.export.safe import safe, with_code, without_backticks
 
 _TEMPLATES = jinja2.Environment(
     loader=jinja2.FileSystemLoader(Path(__file__).parent),
@@ -52,6 +52,11 @@ class Page:
         return [(heading, text) for heading, text in parts.items() if text]
 
     @property
+    def threats(self) -> list[Finding]:
+        """The most serious come first, but a severity that nobody has weighed earns no place."""
+        return sorted(self.brief.threats, key=_is_first_guess)
+
+    @property
     def others(self) -> list[Alternative]:
         return self.brief.comparison.others if self.brief.comparison else []
 
@@ -63,18 +68,26 @@ class Page:
         plainly = self.brief.comparison.plainly if self.brief.comparison else {}
         return plainly.get(finding.number) or finding.title
 
+    def severity(self, finding: Finding) -> str:
+        """The severity's name, with a question mark if it is only a critic's."""
+        name = self.t.severity(finding)
+        return f"{name}?" if _is_first_guess(finding) else name
+
     def effect(self, option: Alternative, finding: Finding) -> str:
         return self.t(EFFECTS[option.cells[finding.number].effect])
 
     @property
-    def kinds(self) -> str:
-        """Explains the kinds of finding that the brief holds."""
+    def marks(self) -> str:
+        """Explains the marks that the brief's findings carry."""
         t, held = self.t, {finding.kind for finding in self.brief.threats}
         meanings = {
             "shown": t("“Shown” means that the code bears it out."),
             "forecast": t("“Forecast” means that it could happen, but nobody has proved it."),
         }
-        return " ".join(meaning for kind, meaning in meanings.items() if kind in held)
+        said = [meaning for kind, meaning in meanings.items() if kind in held]
+        if any(map(_is_first_guess, self.brief.threats)):
+            said.append(t("“?” means that the severity is a first guess that nobody has checked."))
+        return " ".join(said)
 
     @property
     def no_score(self) -> str:
@@ -88,7 +101,7 @@ class Page:
     def key(self) -> str:
         """What stands under the table."""
         parts = [
-            self.kinds,
+            self.marks,
             self.no_score if self.others else "",
             self.more(self.brief.more_threats),
         ]
@@ -133,6 +146,11 @@ class Page:
         if not (compared := self.brief.comparison):
             return advice
         return f"{advice} {self.t('Options compared by {model}.', model=compared.model)}"
+
+
+def _is_first_guess(finding: Finding) -> bool:
+    """Whether its severity is only its critic's: neither the Judge nor a person has weighed it."""
+    return finding.rated and not finding.judged and finding.triage.judged_severity is None
 
 
 def to_html(brief: Brief) -> str:
@@ -190,9 +208,9 @@ def _height(page: Page, points: float, column: float) -> float:
 def to_markdown(brief: Brief) -> str:
     page = Page(brief, Words(brief.language))
     t = page.t
-    parts = [f"# {t('Brief')}: {safe(page.title)}"]
-    parts += [f"> **{t('Note')}:** {safe(t(note))}" for note in brief.notes]
-    parts += [f"**{heading}:** {safe(text)}" for heading, text in page.proposal]
+    parts = [f"# {t('Brief')}: {_text(page.title)}"]
+    parts += [f"> **{t('Note')}:** {_text(t(note))}" for note in brief.notes]
+    parts += [f"**{heading}:** {_text(text)}" for heading, text in page.proposal]
     parts += [f"## {t('What threatens it')}"]
     if brief.threats:
         parts += [_table(page), page.key]
@@ -202,34 +220,39 @@ def to_markdown(brief: Brief) -> str:
         parts += [f"## {t('The strongest objection to each other option')}"]
         parts += [
             "\n".join(
-                f"- **{safe(page.name(o))}:** {safe(o.objection) or t('Unknown')}"
+                f"- **{_text(page.name(o))}:** {_text(o.objection) or t('Unknown')}"
                 for o in page.others
             )
         ]
     elif brief.options:
-        parts += [f"**{t('Options considered')}:** {'; '.join(map(safe, brief.options))}"]
+        parts += [f"**{t('Options considered')}:** {'; '.join(map(_text, brief.options))}"]
     if page.to_find_out:
         parts += [f"## {t('What to find out')}"]
-        parts += [f"**{heading}:** {safe(text)}" for heading, text in page.to_find_out]
+        parts += [f"**{heading}:** {_text(text)}" for heading, text in page.to_find_out]
     if brief.to_own:
         risks = [
-            f"- #\u200b{f.number} {safe(page.harm(f))} — {safe(page.owner(f))}"
+            f"- #\u200b{f.number} {_text(page.harm(f))} — {_text(page.owner(f))}"
             for f in brief.to_own
         ]
         parts += [f"## {t('Who must accept what')}", "\n".join(risks), page.more(brief.more_to_own)]
-    return "\n\n".join(filter(None, [*parts, f"_{safe(page.footer)}_"])) + "\n"
+    return "\n\n".join(filter(None, [*parts, f"_{_text(page.footer)}_"])) + "\n"
+
+
+def _text(words: str) -> str:
+    """Escapes words for Markdown, where a backtick around a name would show as itself."""
+    return safe(without_backticks(words))
 
 
 def _table(page: Page) -> str:
     t = page.t
     rows = [["#", t("Severity"), t("Open finding"), t("The proposal")]]
-    rows[0] += [safe(page.name(option)) for option in page.others]
+    rows[0] += [_text(page.name(option)) for option in page.others]
     rows.append(["---"] * len(rows[0]))
-    for finding in page.brief.threats:
-        weight = f"{t.severity(finding)}, {t.label(finding.kind)}"
-        row = [str(finding.number), weight, safe(page.harm(finding)), t(EFFECTS["applies"])]
+    for finding in page.threats:
+        weight = f"{page.severity(finding)}, {t.label(finding.kind)}"
+        row = [str(finding.number), weight, _text(page.harm(finding)), t(EFFECTS["applies"])]
         for option in page.others:
-            because = safe(option.cells[finding.number].because)
+            because = _text(option.cells[finding.number].because)
             row.append(page.effect(option, finding) + (because and f": {because}"))
         rows.append(row)
     return "\n".join(f"| {' | '.join(row)} |" for row in rows)

@@ -88,7 +88,7 @@ def _example(top: st.delta_generator.DeltaGenerator) -> None:
     left, right = st.columns([11, 9], gap="medium")
     with left:
         listing.summary(shown)
-        say(t(REPLAYED), "small")
+        say(f"{t(bike_hire.ABOUT)} {t(REPLAYED)}", "small")
         with st.container(horizontal=True):
             auditing.downloads(shown, bike_hire.audit())
     with right:

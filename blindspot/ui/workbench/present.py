@@ -34,6 +34,7 @@ def stage_for(review: Review, state: TabState) -> dict[str, Any] | None:
         "brief": shown,
         "page": Page(shown, words()),
         "effects": EFFECTS,
+        "is_outdated": not shown.comparison and _was_compared(review, state),
         "can_ask": not is_small,
         "html": to_html(shown),
         "markdown": to_markdown(shown),
@@ -45,6 +46,15 @@ def _brief(review: Review, state: TabState, is_small: bool = False) -> Brief:
     asked, text = state.questions.get(("brief", "")), _latest_text(review, state)
     at_hand = [asked.result] if asked and asked.result else []
     return briefs.brief_of(review, text, [*at_hand, *comparisons()], is_small=is_small)
+
+
+def _was_compared(review: Review, state: TabState) -> bool:
+    """Whether this tab has asked for a comparison, or the review is an example that has one."""
+    asked = state.questions.get(("brief", ""))
+    if asked and asked.result:
+        return True
+    shipped = {kept.draft_hash for kept in comparisons()}
+    return bool(review.recording) and review.read().hash in shipped
 
 
 def _latest_text(review: Review, state: TabState) -> str:

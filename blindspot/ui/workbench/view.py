@@ -103,6 +103,7 @@ def data_for(review: Review, state: TabState) -> dict[str, Any]:
         recipients={kind: notice.text for kind, notice in notices.items()},
         waiting=waiting,
         cells=Counter((f.severity, f.actionability) for f in waiting if f.rated and f.judged),
+        uncharted=Counter(words().severity(f) for f in waiting if not (f.rated and f.judged)),
         stage=stage_for(review, state),
         leads=_leads(report),
         beyond_title=_beyond_title,
