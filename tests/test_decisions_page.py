@@ -77,6 +77,7 @@ def test_with_no_log_the_example_is_offered_and_calls_nothing(endpoint, monkeypa
     app = press(open_app(PAGE), "Open example")
     assert lines(app)[0][3:] == ["Accepted", "Drifted", "Not reviewed", "1"]
     assert "KEEP_POSITIONS_DAYS = 365" in words(app)
+    assert "invented bicycle hire service" in words(app)
     app.session_state["log-view"] = "check"
     assert "The change adds" in words(app.run()) and not endpoint.calls
     assert "Name a repository" in words(press(app, "Leave the example"))
