@@ -12,7 +12,7 @@ from blindspot.core.text import shorten
 from blindspot.draft.anchors import find_quote
 from blindspot.draft.model import Draft
 from blindspot.pipeline.fields import AnyCase, Number, OptionalText
-from blindspot.pipeline.prompts import fence, numbered
+from blindspot.pipeline.prompts import fence, load_prompt, numbered
 from blindspot.pipeline.rulings import Judgement, Ruling
 from blindspot.pipeline.run import Run
 
@@ -73,7 +73,9 @@ async def rule(run: Run, raw: list[Finding], *, cached: bool) -> Judgement:
     """Asks the Judge to merge, rate and order the findings. It is not told their critics."""
     shown = shuffled(raw, run.plan.seed)
     material = fence("findings", numbered(map(_described, shown)))
-    question = run.question("gate1-judge", _verdict_on(len(raw)), 0.2, before=material)
+    has_proof = any(finding.kind == "shown" for finding in raw)
+    on_proof = load_prompt("gate1-judge-shown", run.emit) if has_proof else ""
+    question = run.question("gate1-judge", _verdict_on(len(raw)), 0.2, material, on_proof)
     outcome = await run.ask("judge", question, cached=cached)
     if outcome.reply is None:
         return Judgement(outcome.result)

@@ -16,6 +16,7 @@ _TITLES = {
     "gate1-fc-findings": Message("Fact-checker: giving its findings"),
     "gate1-fc-check": Message("Fact-checker: ruling on the forecasts"),
     "gate1-judge": LABELS["judge"],
+    "gate1-judge-shown": Message("Judge: weighing what the repository shows"),
     "carry-over": Message("Comparing a revision with the one before"),
     "reply": Message("Answering a reply"),
     "reply-checked": Message("Answering a reply, with the repository"),
