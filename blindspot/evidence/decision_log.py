@@ -20,7 +20,7 @@ from blindspot.evidence.repository.tree import NoText, masked_text
 
 ADR_DIR = ".adr-dir"
 # Decisions in these folders are somebody else's, or samples.
-_NOT_OURS = re.compile(r"(^|/)(node_modules|vendor|third[-_]party|testdata|fixtures)/")
+_NOT_OURS = re.compile(r"(^|/)(node_modules|vendor|third[-_]party|testdata|fixtures|examples)/")
 
 
 class NoLog(BlindspotError):
