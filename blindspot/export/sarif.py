@@ -17,7 +17,7 @@ from blindspot.export.safe import cited, folder_of, whole_path
 _SCHEMA = (
     "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"
 )
-_PROPERTIES = {"kind", "severity", "actionability", "sources", "citations", "check", "searches"}
+_PROPERTIES = {"kind", "rated", "sources", "citations", "check", "searches"}
 
 
 def to_sarif(reports: list[tuple[str, Report]]) -> str:
@@ -118,6 +118,7 @@ def _result(path: str, report: Report, finding: Finding) -> dict[str, Any]:
         parts.append(f"{t('Next step')}: {finding.suggested_action}")
     parts += [f"{name}: {value}" for name, value in t.terms(finding)]
     parts += [f"{t('Source')}: {cited(citation)}" for citation in finding.citations]
+    rating = {"severity", "actionability"} if finding.rated else set()
     result = {
         "ruleId": finding.category,
         # Never "error", which fails a code scanning check.
@@ -128,7 +129,7 @@ def _result(path: str, report: Report, finding: Finding) -> dict[str, Any]:
             "blindspotFinding/v1": finding.id,
             "primaryLocationLineHash": f"{finding.id}:1",  # The only one that GitHub matches on.
         },
-        "properties": finding.model_dump(include=_PROPERTIES),
+        "properties": finding.model_dump(include=_PROPERTIES | rating),
     }
     if finding.references:
         result["relatedLocations"] = [

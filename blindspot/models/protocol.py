@@ -21,6 +21,15 @@ class FreeText(BaseModel):
     text: str
 
 
+class YesOrNo(FreeText):
+    """The reply type of a question that is answered by how likely its first word is to be Yes.
+
+    `lean` is log P(Yes) - log P(No). It is None if the model gives no such probabilities.
+    """
+
+    lean: float | None = None
+
+
 @dataclass(frozen=True)
 class Question(Generic[Reply]):
     """The messages for a model, and the class that its answer must fit.

@@ -2,6 +2,7 @@
 
 import functools
 import json
+import math
 import re
 from contextlib import suppress
 from dataclasses import replace
@@ -17,6 +18,8 @@ from blindspot.models.protocol import FreeText, Question, Reply
 
 # Bounds help a small model, and Anthropic bans them.
 _BOUNDS = {"minItems", "maxItems", "minLength", "maxLength", "minimum", "maximum"}
+# The probability of a word that is not among the likeliest.
+_LEAST_CHANCE = 1e-12
 _OBJECT_START = re.compile(r'\{\s*["}]')
 _THOUGHTS_START = re.compile(rf"\s*<(?:{THOUGHT_TAGS})>")
 # Thoughts may come in many blocks, one after another.
@@ -50,6 +53,20 @@ def parse_reply(text: str, reply: type[Reply]) -> Reply:
         except (ValueError, RecursionError) as error:
             problem = problem or BadReply(Message("the JSON was invalid: {error}", error=error))
     raise problem or BadReply(Message("the reply held no JSON object"))
+
+
+def lean_of(first_tokens: list[tuple[str, float]]) -> float | None:
+    """Returns log P(Yes) - log P(No), from the log probabilities of a reply's likeliest starts.
+
+    It is None unless the reply most likely starts with one of those two words.
+    """
+    chances = {"yes": _LEAST_CHANCE, "no": _LEAST_CHANCE}
+    for token, log_chance in first_tokens:
+        if (word := token.strip().lower()) in chances:
+            chances[word] += math.exp(min(log_chance, 0))
+    if sum(chances.values()) > 0.5:
+        return round(math.log(chances["yes"] / chances["no"]), 2)
+    return None
 
 
 def reply_so_far(text: str) -> dict[str, Any]:

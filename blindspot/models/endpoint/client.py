@@ -4,7 +4,7 @@ import json
 import os
 from collections.abc import AsyncGenerator, AsyncIterator, Callable, Mapping
 from contextlib import aclosing, asynccontextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import httpx2
@@ -25,7 +25,10 @@ _MAX_REPLY_CHARS = 400_000
 
 @dataclass
 class Completion:
-    """What has arrived of a reply. `begun` is true after any text, and `thinks` after thoughts."""
+    """What has arrived of a reply. `begun` is true after any text, and `thinks` after thoughts.
+
+    `first_tokens` are the likeliest starts of the reply, each with its log probability.
+    """
 
     text: str = ""
     thoughts: str = ""
@@ -37,6 +40,7 @@ class Completion:
     prompt_tokens: int = 0
     completion_tokens: int = 0
     cached_tokens: int = 0
+    first_tokens: list[tuple[str, float]] = field(default_factory=list)
 
     def add(self, chunk: Any, endpoint: Endpoint) -> bool:
         """Adds a stream chunk or a whole response. Returns True if it held text or thoughts."""
@@ -55,6 +59,9 @@ class Completion:
         choice = (chunk.get("choices") or [{}])[0]
         if choice.get("error"):
             raise explain(endpoint, 200, choice, {})
+        if not self.first_tokens and (tokens := (choice.get("logprobs") or {}).get("content")):
+            likeliest = tokens[0].get("top_logprobs") or []
+            self.first_tokens = [(str(one["token"]), float(one["logprob"])) for one in likeliest]
         part = choice.get("delta") or choice.get("message") or {}
         content = part.get("content") or ""
         thought = next(filter(None, map(part.get, THOUGHT_FIELDS)), "")

@@ -25,9 +25,10 @@ from blindspot.models.protocol import (
     Profile,
     Question,
     Reply,
+    YesOrNo,
     greet,
 )
-from blindspot.models.replies import BadReply, parse_reply, starts_with_thoughts, with_schema
+from blindspot.models.replies import BadReply, lean_of, parse_reply, starts_with_thoughts, with_schema
 
 if TYPE_CHECKING:
     from blindspot.models.endpoint.client import Completion
@@ -165,6 +166,9 @@ class EndpointExchange(Exchange):
         """Returns the reply, or None if it hit the token cap and the cap has now been raised."""
         request, is_prose = self._request, issubclass(question.reply, FreeText)
         _require_whole_prompt(self._endpoint, question, completion.prompt_tokens)
+        if question.reply is YesOrNo:
+            lean = lean_of(completion.first_tokens)
+            return question.reply.model_validate({"text": completion.text, "lean": lean})
         text, hit_cap = completion.text, completion.finish_reason == "length"
         thinks = completion.thinks or starts_with_thoughts(text) or not text.strip()
         if not (text.strip() or hit_cap or is_prose):

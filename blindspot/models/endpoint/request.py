@@ -8,7 +8,7 @@ from typing import Any
 from blindspot.core.messages import Message
 from blindspot.models.endpoint.address import Endpoint
 from blindspot.models.endpoint.quirks import means, room_in
-from blindspot.models.protocol import CallError, FreeText, Question, Reply
+from blindspot.models.protocol import CallError, FreeText, Question, Reply, YesOrNo
 from blindspot.models.replies import reply_schema
 
 # Reasoning counts against the cap, so a hosted model gets a generous one.
@@ -25,9 +25,11 @@ _NEAREST_EFFORTS = {
     "xhigh": ["high"],
     "max": ["xhigh", "high"],
 }
+_TOP_TOKENS = 20
 _CAP_NAMES = ("max_tokens", "max_completion_tokens")
 # How a refusal names each optional part of a request.
 _PARTS = {
+    "logprobs": r"log_?probs|log.probabilit",
     "temperature": r"temperature",
     "reasoning_effort": r"\breasoning|\bthink(ing)?|\beffort\b",
     "stream_options": r"stream_options|include_usage",
@@ -98,6 +100,8 @@ class Request:
                 body["stream_options"] = {"include_usage": True}
         if cap := next((n for n in (endpoint.provider.cap, *_CAP_NAMES) if n not in refused), None):
             body[cap] = self._cap
+        if question.reply is YesOrNo and "logprobs" not in refused:
+            body |= {"logprobs": True, "top_logprobs": _TOP_TOKENS}
         shaped = not issubclass(question.reply, FreeText)
         if shaped and "json_schema" not in refused:
             schema = reply_schema(question.reply, bounds=endpoint.small)
@@ -208,7 +212,8 @@ class Request:
         formats: list[set[str]] = [set()]
         if sent := self._name_of("format", body):
             formats += [{sent}, {sent, "json_object"}]
-        ways = product(formats, [set(), set(self._efforts)], [set(), body.keys() & {"temperature"}])
+        others = [set(self._efforts), body.keys() & {"temperature"}, body.keys() & {"logprobs"}]
+        ways = product(formats, *([set(), names] for names in others))
         guesses = dict.fromkeys(frozenset().union(*way) for way in ways)
         return map(set, sorted(filter(None, guesses), key=_count_parts))
 
