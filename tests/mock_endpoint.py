@@ -1,6 +1,7 @@
 """An OpenAI-compatible endpoint on loopback, scripted node by node."""
 
 import json
+import math
 import re
 import threading
 import time
@@ -138,6 +139,16 @@ def stream(content, finish="stop", delay=0, prompt_tokens=100, first=(), **delta
     return reply
 
 
+def first_word(**chances):
+    """A reply of one token, with the probability of each word that it might have been."""
+    top = [{"token": word, "logprob": math.log(chance)} for word, chance in chances.items()]
+    choice = {
+        "delta": {"content": top[0]["token"]},
+        "logprobs": {"content": [{"top_logprobs": top}]},
+    }
+    return stream("", finish="length", first=[{"choices": [choice]}])
+
+
 def keep_alive(handler):
     """Bytes that never amount to an answer."""
     _begin_stream(handler)
@@ -181,6 +192,7 @@ def node_of(prompt):
         "facts": "The lookups are over",
         "carry": "<earlier>\n",
         "grader": "<known>\n",
+        "severity": "Answer Yes or No",
         "judge": "<findings>\n",
         "ad": "<sources>\n",
         "da": "[Constitution]",
@@ -240,6 +252,7 @@ class MockEndpoint(Loopback):
             "pm": stream(SCENARIOS),
             "ad": stream({"findings": []}),
             "judge": stream(verdict),
+            "severity": stream("Yes", finish="length"),
             "lookups": stream({"searches": [], "reads": []}),
             "facts": stream({"findings": []}),
             "reply_lookups": stream({"searches": [], "reads": []}),

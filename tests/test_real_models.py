@@ -8,7 +8,7 @@ from pydantic import BaseModel
 
 from blindspot import Settings, review
 from blindspot.models.choice import models_for
-from blindspot.models.protocol import Call, Question
+from blindspot.models.protocol import Call, Question, YesOrNo
 from blindspot.pipeline.fields import bounds
 from tests.conftest import titles
 from tests.mock_endpoint import DRAFT
@@ -27,6 +27,15 @@ def test_a_structured_question_is_held_to_its_schema():
     asked = [{"role": "user", "content": "Does the objection that Redis may fail stand?"}]
     model = models_for(TINY, ["judge"])["judge"]
     assert asyncio.run(model.ask(Question(asked, Stance, 0.2), Call(3000))).reply.reasons
+
+
+def test_the_server_gives_the_probability_of_yes():
+    shown = [("user", "Is snow white?"), ("assistant", "Yes"), ("user", "Is coal white?")]
+    shown += [("assistant", "No"), ("user", "Is milk white?")]
+    asked = [{"role": role, "content": content} for role, content in shown]
+    model = models_for(TINY, ["judge"])["judge"]
+    answer = asyncio.run(model.ask(Question(asked, YesOrNo, 1, cap=1), Call(3000)))
+    assert answer.reply.lean is not None
 
 
 def test_the_real_pipeline_on_a_real_tiny_model():

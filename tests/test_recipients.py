@@ -12,7 +12,7 @@ from blindspot.core.words import Words
 from blindspot.mcp.folder import Folder
 from blindspot.mcp.server import where_text_goes
 from blindspot.service import advice, decisions, recipients, reviews
-from tests.mock_endpoint import DRAFT, MockEndpoint, keep_all, point, stream
+from tests.mock_endpoint import DRAFT, MockEndpoint, first_word, keep_all, point, stream
 
 IN_DRAFT, IN_CODE, IN_RECORD = "one virtual machine", "flush_zebra_sessions", "Quokka"
 FACT = point(f"Cron calls {IN_CODE}", "It logs everyone out.") | {
@@ -96,13 +96,16 @@ def test_a_first_review(mocks, settings, repo, precedents):
     assert ("code" in received["judge"]) == repo and received["premortem"] == {"draft"}
 
 
-def test_a_small_judge_and_a_small_fact_checker_get_nothing(mocks, settings):
+def test_a_small_judge_gets_no_code_and_a_small_fact_checker_nothing(mocks, settings):
+    lesson = f"1. As in {IN_RECORD}: A Redis failover during a deployment drops all sessions."
+    mocks["adjacent_domain"].script["ad"] = stream(lesson)
+    mocks["judge"].script["severity"] = first_word(No=0.9, Yes=0.1)
     settings = but(settings, compact=True)
     job = reviews.prepare(DRAFT, settings)
     assert recipients.of_job(job).repository_skipped
     assert recipients.of_settings(settings).mark == recipients.of_job(job).mark
     _, received = reviewed(mocks, job)
-    assert set(received) == {"devil_advocate", "premortem", "adjacent_domain"}
+    assert set(received) == {"devil_advocate", "premortem", "adjacent_domain", "judge"}
     assert not any("code" in kinds for kinds in received.values())
 
 

@@ -1,11 +1,13 @@
 """The wording and the checks that a small model gets."""
 
 import asyncio
+import json
 
 import pytest
 
 from blindspot import BlindspotError, Settings, review
 from blindspot.core.events import ignore
+from blindspot.core.settings import load_settings
 from blindspot.core.words import Words
 from blindspot.draft.reader import read_draft
 from blindspot.export.markdown import to_markdown
@@ -21,7 +23,7 @@ from blindspot.pipeline.small.quotes import quote_for
 from blindspot.service.running import running
 from blindspot.triage.state import DocumentState
 from tests.conftest import titles
-from tests.mock_endpoint import DRAFT, stream
+from tests.mock_endpoint import DRAFT, error, first_word, stream
 from tests.states import state_after
 
 JAPANESE = (
@@ -50,10 +52,10 @@ def small(endpoint):
     return endpoint
 
 
-def test_two_lists_are_judged_by_code_and_nothing_is_pretended(small):
+def test_without_probabilities_code_judges_and_nothing_is_pretended(small):
     report = review(DRAFT, settings=SMALL)
     assert report.status == "complete" and report.nodes["judge"].state == "skipped"
-    assert len(small.calls) == 2 and not any("response_format" in c.body for c in small.calls)
+    assert len(small.calls) == 3 and not any("response_format" in c.body for c in small.calls)
     assert titles(report.findings) == ["Memory fills", "Licence change", "Manual machine patching"]
     assert {f.title: f.reason for f in report.set_aside} == {
         "Memory fills up": "duplicate",
@@ -66,7 +68,77 @@ def test_two_lists_are_judged_by_code_and_nothing_is_pretended(small):
     assert "not rated" in Words("en").tally(report)
     assert [f.anchor and f.anchor.line for f in report.findings[1:]] == [None, 16]
     assert report.findings[2].category == "operational"
-    assert review(DRAFT, settings=SMALL).findings == report.findings and len(small.calls) == 2
+    assert review(DRAFT, settings=SMALL).findings == report.findings and len(small.calls) == 3
+
+
+@pytest.fixture
+def weighing(small):
+    small.script["severity"] = [
+        first_word(No=0.6, Yes=0.3),
+        first_word(No=0.99, Yes=0.001),
+        first_word(**{"Yes": 0.4, " yes": 0.2, "No": 0.39}),
+    ]
+    return small
+
+
+def test_the_probability_of_yes_rates_and_orders_the_findings(weighing):
+    events = []
+    report = review(DRAFT, settings=SMALL, on_event=events.append)
+    assert [(f.title, f.severity, f.actionability) for f in report.findings] == [
+        ("Manual machine patching", "high", "add_to_risks"),
+        ("Memory fills", "medium", "monitor"),
+        ("Licence change", "low", "monitor"),
+    ]
+    assert all(f.rated and f.judged for f in report.findings)
+    assert not any(f.rated for f in report.set_aside)
+    judging = [e for e in events if e.kind == "node_changed" and e.node == "judge"]
+    assert [e.state for e in judging] == ["running", "running", "running", "done"]
+    assert judging[1].message == "Rating finding 2 of 3."
+    opening = weighing.asked("da")[0].prompt.partition("</draft>")[0]
+    for call in weighing.asked("severity"):
+        assert call.prompt.startswith(opening) and call.body["logprobs"]
+    again = review(DRAFT, settings=SMALL)
+    assert again.findings == report.findings and again.nodes["judge"].state == "cached"
+    assert len(weighing.calls) == 5
+
+
+@pytest.mark.parametrize(
+    "replies",
+    [
+        [stream("", finish="length")],
+        [first_word(**{"<think>": 0.99, "Yes": 0.009, "No": 0.001})],
+        [error(400, "logprobs is not supported with this model")],
+    ],
+    ids=["blank", "thinks", "refused"],
+)
+def test_where_nothing_can_rate_no_export_shows_a_severity(small, cli, draft_file, home, replies):
+    home.mkdir()
+    (home / "settings.toml").write_text("compact = true")
+    small.script["severity"] = list(replies)
+    out = {
+        name: cli("review", draft_file, "--format", name)[1]
+        for name in ("json", "sarif", "markdown", "csv", "state")
+    }
+    report = json.loads(out["json"])
+    assert report["status"] == "complete" and not any(f["rated"] for f in report["findings"])
+    assert "not rated" in report["nodes"]["judge"]["notes"][0]
+    assert not any("medium" in out[name].lower() for name in ("sarif", "markdown", "csv"))
+    assert {f["severity"] for f in json.loads(out["state"])["blindSpotFindings"]} == {"medium"}
+
+
+def test_a_failed_question_leaves_the_review_unjudged_and_a_rerun_asks_only_the_rest(weighing):
+    weighing.script["severity"].insert(1, error(401, "No"))
+    report = review(DRAFT, settings=SMALL)
+    assert report.status == "unjudged" and not any(f.rated for f in report.findings)
+    assert all(f.rated for f in review(DRAFT, settings=SMALL).findings)
+    assert len(weighing.asked("severity")) == 4
+
+
+def test_a_small_judge_leaves_a_large_critics_ratings_and_is_not_fetched(endpoint):
+    settings = Settings(nodes={"judge": {"base_url": "embedded"}})
+    assert not make_plan(read_draft(DRAFT), load_settings(settings)).downloads
+    report = review(DRAFT, settings=settings)
+    assert report.nodes["judge"].state == "skipped" and report.findings[0].severity == "high"
 
 
 def test_the_task_list_says_the_problem_where_there_is_no_next_step(small):

@@ -47,7 +47,7 @@ class ModelPlan:
         return {
             self.models[node].profile.name: forecast.download
             for node, forecast in self.forecasts.items()
-            if forecast.download and not (node == "judge" and self.models[node].profile.small)
+            if forecast.download and is_asked(node, self.models)
         }
 
     def timeout(self, node: NodeName) -> float | None:
@@ -116,6 +116,13 @@ def check_archives(settings: Settings) -> None:
                 option=option_names.PRECEDENTS,
             )
         )
+
+
+def is_asked(node: NodeName, models: dict[NodeName, Model]) -> bool:
+    """Whether a node's model gets any question. A small Judge rates only small critics' work."""
+    if node == "judge" and models[node].profile.small:
+        return any(model.profile.small for name, model in models.items() if name != "judge")
+    return True
 
 
 def skips_repository(settings: Settings, models: dict[NodeName, Model]) -> bool:

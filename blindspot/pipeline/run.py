@@ -15,7 +15,7 @@ from blindspot.core.messages import WITH_IDS, Message, joined
 from blindspot.core.report import CriticName, Finding, NodeName, NodeResult, Usage
 from blindspot.core.text import digest
 from blindspot.draft.headings import without_links
-from blindspot.models.protocol import Call, CallError, NoModel, Question, Reply
+from blindspot.models.protocol import Call, CallError, NoModel, Question, Reply, YesOrNo
 from blindspot.models.replies import reply_schema
 from blindspot.pipeline.activity import Activity
 from blindspot.pipeline.plan import ModelPlan, Plan
@@ -53,6 +53,16 @@ class Outcome(Generic[Reply]):
         return self.reply
 
 
+def combined_result(calls: list[NodeResult]) -> NodeResult:
+    """One result for all the calls: the worst state, and the total time and tokens."""
+    states = {call.state for call in calls}
+    return calls[-1].but(
+        state=next(state for state in ("failed", "done", "cached") if state in states),
+        seconds=round(sum(call.seconds for call in calls), 2),
+        tokens=sum(call.tokens for call in calls),
+    )
+
+
 @dataclass
 class ModelRun:
     """A plan being carried out: it asks each question through the cache, within its deadline."""
@@ -68,7 +78,8 @@ class ModelRun:
     ) -> Question[Reply]:
         """Builds a question from its paragraphs, of which empty ones drop out."""
         language = self.plan.language
-        text = "\n\n".join(filter(None, [*parts, f"Write in {_LANGUAGES[language]}."]))
+        in_language = "" if reply is YesOrNo else f"Write in {_LANGUAGES[language]}."
+        text = "\n\n".join(filter(None, [*parts, in_language]))
         messages = [
             {"role": "system", "content": load_prompt(system, self.emit)},
             {"role": "user", "content": text},

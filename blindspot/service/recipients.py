@@ -16,7 +16,13 @@ from blindspot.core.words import Words
 from blindspot.evidence.web import query_for
 from blindspot.models.protocol import Model, Profile
 from blindspot.pipeline.log.plan import LogPlan
-from blindspot.pipeline.plan import REPOSITORY_SKIPPED, Plan, check_settings, skips_repository
+from blindspot.pipeline.plan import (
+    REPOSITORY_SKIPPED,
+    Plan,
+    check_settings,
+    is_asked,
+    skips_repository,
+)
 from blindspot.service.advice import settings_for_advice
 from blindspot.service.reviews import Job
 from blindspot.store.database import open_history
@@ -28,14 +34,16 @@ from blindspot.triage.state import DocumentState
 # What a model may get beside the draft. `code` and `records` are read for it from the repository
 # and the precedents folder. The other two reach it inside findings.
 Material = Literal["code", "quoted_code", "records", "cited_records"]
-_Source = Literal["repository", "precedents", "new_findings", "earlier_findings", "remarks"]
+_Source = Literal[
+    "repository", "precedents", "new_findings", "unrated_findings", "earlier_findings", "remarks"
+]
 
-# What each node's questions hold beside the draft: on a full model, and on a small one. None
-# means that it is asked nothing. tests/test_recipients.py holds this against real requests.
-_READS: dict[NodeName, tuple[set[_Source], set[_Source] | None]] = {
+# What each node's questions hold beside the draft: on a full model, and on a small one.
+# tests/test_recipients.py holds this against real requests.
+_READS: dict[NodeName, tuple[set[_Source], set[_Source]]] = {
     "adjacent_domain": ({"remarks", "precedents"}, {"remarks", "precedents"}),
-    "fact_checker": ({"remarks", "repository", "new_findings"}, None),
-    "judge": ({"remarks", "new_findings", "earlier_findings"}, None),
+    "fact_checker": ({"remarks", "repository", "new_findings"}, set()),
+    "judge": ({"remarks", "new_findings", "earlier_findings"}, {"remarks", "unrated_findings"}),
 }
 # Any other critic gets only what `Run.question` puts into every question.
 _EVERY_CRITIC_READS: tuple[set[_Source], set[_Source]] = ({"remarks"}, {"remarks"})
@@ -196,6 +204,8 @@ def _of_review(
     if has_records:
         holds["precedents"].add("records")
         holds["new_findings"].add("cited_records")
+        if models["adjacent_domain"].profile.small:
+            holds["unrated_findings"].add("cited_records")
     if earlier:
         holds["earlier_findings"] = _held_by(earlier)
         was_told = isinstance(earlier, Review) and earlier.heard
@@ -205,7 +215,7 @@ def _of_review(
     for node, model in models.items():
         in_full, if_small = _READS.get(node, _EVERY_CRITIC_READS)
         sources = if_small if model.profile.small else in_full
-        if sources is not None:
+        if is_asked(node, models):
             gets[node] = {material for source in sources for material in holds[source]}
     folder = None if settings.repo is True else repository_folder(settings, "")
     return Recipients(

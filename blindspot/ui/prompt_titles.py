@@ -17,6 +17,7 @@ _TITLES = {
     "gate1-fc-check": Message("Fact-checker: ruling on the forecasts"),
     "gate1-judge": LABELS["judge"],
     "gate1-judge-shown": Message("Judge: weighing what the repository shows"),
+    "gate1-severity": Message("Judge: is a finding serious?"),
     "carry-over": Message("Comparing a revision with the one before"),
     "reply": Message("Answering a reply"),
     "reply-checked": Message("Answering a reply, with the repository"),

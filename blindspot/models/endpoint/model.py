@@ -28,7 +28,13 @@ from blindspot.models.protocol import (
     YesOrNo,
     greet,
 )
-from blindspot.models.replies import BadReply, lean_of, parse_reply, starts_with_thoughts, with_schema
+from blindspot.models.replies import (
+    BadReply,
+    lean_of,
+    parse_reply,
+    starts_with_thoughts,
+    with_schema,
+)
 
 if TYPE_CHECKING:
     from blindspot.models.endpoint.client import Completion

@@ -21,7 +21,7 @@ from blindspot.pipeline.critic import CriticResult, Fields, Point, PointParser, 
 from blindspot.pipeline.fields import AnyCase, Number
 from blindspot.pipeline.inquiry import Cited, Inquiry, Lookups, open_inquiry
 from blindspot.pipeline.prompts import fence, load_prompt, numbered
-from blindspot.pipeline.run import CallFailed, Run
+from blindspot.pipeline.run import CallFailed, Run, combined_result
 
 _BATCHES = 4
 # The characters of all results together. Each batch may take an equal share of what is left.
@@ -176,13 +176,3 @@ async def critique(run: Run) -> CriticResult:
         references_dropped=len(inquiry.dropped),
     )
     return replace(done, result=combined_result(inquiry.calls), repository=read)
-
-
-def combined_result(calls: list[NodeResult]) -> NodeResult:
-    """One result for all the calls: the worst state, and the total time and tokens."""
-    states = {call.state for call in calls}
-    return calls[-1].but(
-        state=next(state for state in ("failed", "done", "cached") if state in states),
-        seconds=round(sum(call.seconds for call in calls), 2),
-        tokens=sum(call.tokens for call in calls),
-    )

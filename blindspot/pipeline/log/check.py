@@ -20,13 +20,12 @@ from blindspot.evidence.decision_log import Decision, DecisionLog
 from blindspot.evidence.repository.change import Change, FileChange, shown_path
 from blindspot.evidence.repository.files import Checkout
 from blindspot.models.protocol import Reply
-from blindspot.pipeline.critics.fact_checker import combined_result
 from blindspot.pipeline.fields import Number, OptionalText
 from blindspot.pipeline.inquiry import Inquiry, Lookups, WantedRead, WantedSearch, open_inquiry
 from blindspot.pipeline.log.breaches import Claim, name_among, verified
 from blindspot.pipeline.log.material import LINE_CHARS, diff_text, entries, in_parts
 from blindspot.pipeline.prompts import fence, load_prompt, with_notes
-from blindspot.pipeline.run import CallFailed, ModelRun
+from blindspot.pipeline.run import CallFailed, ModelRun, combined_result
 
 OpenHead = Callable[[], AbstractContextManager[Checkout]]
 

@@ -1,35 +1,80 @@
-"""The Judge's work for a small model, done in code with no question.
+"""The Judge on a small model: code merges and filters, and the model weighs what is left.
 
-Such a model picks findings no better than chance, calls nearly everything serious, and never
-notices that two are the same or that the draft states one. So its findings stay unrated.
+Asked to write a rating, such a model calls nearly everything serious. But how likely it is to
+answer Yes to one question tells the serious from the rest. docs/embedded.md has the figures,
+and the questions that did not measure well.
 """
 
+from dataclasses import replace
+
+from blindspot.core.events import NodeChanged
 from blindspot.core.messages import Message
-from blindspot.core.report import SEVERITIES, Anchor, Finding, NodeResult, wording_of
+from blindspot.core.report import SEVERITIES, Anchor, Finding, NodeResult, Severity, wording_of
 from blindspot.core.text import sentences, shorten, similarity, terms
 from blindspot.core.words import Words
 from blindspot.draft.anchors import closest_sentence
 from blindspot.draft.headings import plain_name
 from blindspot.draft.model import Draft
+from blindspot.models.protocol import YesOrNo
+from blindspot.pipeline.prompts import fence
 from blindspot.pipeline.rulings import Judgement, Ruling
-from blindspot.pipeline.run import Run
+from blindspot.pipeline.run import Outcome, Run, combined_result
+from blindspot.triage.decisions import action_for
 
+# Bounds on log P(Yes) - log P(No).
+_HIGH_ABOVE, _LOW_BELOW = 0, -4
+# Bounds on the share of words that two texts have in common.
 _SAME_WORDING, _SAME_UNDER_ONE_NAME = 0.55, 0.3
 _STATED = 0.5
 _RESTATES = 0.7
-_NOT_ASKED = Message(
-    "A small model is not asked to judge: code merged and ordered the findings, and rated none."
+_NOTHING_TO_RATE = Message("Code merged and ordered the findings, and the model was not asked.")
+_NO_PROBABILITIES = Message(
+    "The model gives no probability of Yes or No, so the findings are not rated."
 )
 
 
 async def rule(run: Run, raw: list[Finding], *, cached: bool) -> Judgement:
+    """Merges and filters the findings, and rates those that no larger model has rated."""
     plan = run.plan
-    name = plan.models["judge"].profile.name
-    result = NodeResult(state="skipped", model=name, notes=[_NOT_ASKED])
-    return Judgement(result, rulings(raw, plan.draft), _summary(plan.draft, Words(plan.language)))
+    rulings = _merged_and_filtered(raw, plan.draft)
+    waiting = [at for at, one in enumerate(rulings) if not (one.reason or one.members[0].rated)]
+    calls: list[NodeResult] = []
+    result = NodeResult(
+        state="skipped", model=plan.models["judge"].profile.name, notes=[_NOTHING_TO_RATE]
+    )
+    for number, at in enumerate(waiting, 1):
+        step = Message("Rating finding {number} of {count}.", number=number, count=len(waiting))
+        run.emit(NodeChanged(node="judge", state="running", message=step))
+        outcome = await _ask_if_serious(run, rulings[at].members[0], cached)
+        calls.append(outcome.result)
+        if outcome.reply is None:
+            return Judgement(combined_result(calls))
+        if outcome.reply.lean is not None:
+            severity = _severity(outcome.reply.lean)
+            rulings[at] = replace(
+                rulings[at], severity=severity, actionability=action_for(severity)
+            )
+        elif number == 1:
+            result = combined_result(calls).but(state="skipped", notes=[_NO_PROBABILITIES])
+            break
+        result = combined_result(calls)
+    rulings.sort(key=lambda one: SEVERITIES.index(one.severity or one.members[0].severity))
+    return Judgement(result, rulings, _summary(plan.draft, Words(plan.language)))
 
 
-def rulings(raw: list[Finding], draft: Draft) -> list[Ruling]:
+async def _ask_if_serious(run: Run, finding: Finding, cached: bool) -> Outcome[YesOrNo]:
+    material = fence("findings", wording_of(finding))
+    question = run.question("gate1-severity.compact", YesOrNo, 1, material, numbers=False)
+    return await run.ask("judge", replace(question, cap=1), cached=cached, shown=False)
+
+
+def _severity(lean: float) -> Severity:
+    if lean > _HIGH_ABOVE:
+        return "high"
+    return "low" if lean < _LOW_BELOW else "medium"
+
+
+def _merged_and_filtered(raw: list[Finding], draft: Draft) -> list[Ruling]:
     """First what was raised twice, then each critic's first, each one's second, and so on."""
 
     def place(finding: Finding) -> tuple[int, int]:
