@@ -62,7 +62,7 @@ class Meter:
                 on_text=lambda text: (self.heard.append(time.monotonic()), on_text(text)),
             )
             answer = await ask(exchange, question)
-            self.replies.append(answer.reply.text)
+            self.replies.append(answer.reply.model_dump())
             return answer
 
         server.stop()  # So that each way reads the draft.
@@ -89,16 +89,18 @@ def one_way(way, draft):
         make_plan(draft, load_settings(Settings(base_url="embedded", fresh=True, timeout=1800))),
         Meter(),
     )
-    quotes = []
+    quotes, severities = [], []
     if way == "plain":
         texts = meter.run(attempt("plain", plan, meter.listen)).texts
     else:
         with running(plan, meter.listen) as (run, _):
             findings = meter.run(graph.review(run)).findings
         texts = list(map(wording_of, findings))
+        severities = [finding.severity if finding.rated else None for finding in findings]
         quotes = [finding.anchor and finding.anchor.quote for finding in findings]
     model = plan.models["judge"].profile.name
-    return {"model": model, "texts": texts, "quotes": quotes, **meter.figures()}
+    listed = {"texts": texts, "quotes": quotes, "severities": severities}
+    return {"model": model, **listed, **meter.figures()}
 
 
 def describe(result):

@@ -34,7 +34,8 @@ class YesOrNo(FreeText):
 class Question(Generic[Reply]):
     """The messages for a model, and the class that its answer must fit.
 
-    `cap` bounds a small model's answer, in tokens. `lines` is the length of a numbered list.
+    `cap` bounds a small model's answer, in tokens. `lines` is the length of a numbered list, and
+    `opening` starts the sentence on each of its lines, where a model can be held to that.
     `is_conversation` says that later questions extend this one, so a provider should cache it.
     """
 
@@ -44,6 +45,7 @@ class Question(Generic[Reply]):
     cap: int = 1500
     japanese: bool = False
     lines: int = 0
+    opening: str = ""
     is_conversation: bool = False
 
     def ending_with(self, text: str) -> Self:

@@ -28,12 +28,12 @@ from blindspot.models.replies import with_schema
 
 # Beyond the draft: a small node's longest task and reply, and a usual node's tokens.
 _NODE_TOKENS = 2500
-_USUAL_READ, _USUAL_WRITTEN = 100, 160
+_USUAL_READ, _USUAL_WRITTEN = 300, 150
 # A small model needs its unlikeliest words cut off.
 _BODY = {"chat_template_kwargs": {"enable_thinking": False}, "min_p": 0.1}
 # Every usual way to end a line is allowed: denied its own, a model writes on and on.
 _LINE = r"""
-line ::= "**" [^\n*:]+ "**: " [^\n]+ [.。] [")”）」]? " "{0,2}
+line ::= "**" [^\n*:]+ "**: " opening [^\n]+ [.。] [")”）」]? " "{0,2}
 gap ::= "\n"{1,2}
 """
 _CONVERTED = Message("The weights were converted from the publisher's safetensors and quantised.")
@@ -85,7 +85,7 @@ class EmbeddedModel:
         # Room for the prompt even where the estimate of its length is well short.
         room = round(sum(estimate_tokens(m["content"]) for m in question.messages) * 1.4)
         async with self.turn.server(self.weights, room + question.cap, call) as server:
-            body = _BODY | _list_grammar(question.lines)
+            body = _BODY | _list_grammar(question.lines, question.opening)
             llama_cpp = Provider(cap="max_tokens", body=body, embedded=True)
             endpoint = Endpoint(
                 self.weights.name, server.base_url, server.key, self.small, llama_cpp
@@ -116,9 +116,10 @@ def _check_installed() -> None:
         )
 
 
-def _list_grammar(lines: int) -> dict[str, str | float]:
+def _list_grammar(lines: int, opening: str) -> dict[str, str | float]:
     """Returns the options that hold a reply to a numbered list, with no preface or remark."""
     if not lines:
         return {}
     outline = " gap ".join(f'"{number}. " line' for number in range(1, lines + 1))
-    return {"grammar": f"root ::= {outline}{_LINE}", "presence_penalty": 0.5}
+    grammar = f'root ::= {outline}{_LINE}opening ::= "{opening}"\n'
+    return {"grammar": grammar, "presence_penalty": 0.5}

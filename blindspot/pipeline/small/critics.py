@@ -1,4 +1,8 @@
-"""The critics on a small model. Each function stands in for the critic of its name."""
+"""The critics on a small model. Each function stands in for the critic of its name.
+
+So that they do not repeat each other, the Devil's Advocate is asked only for the weaknesses of
+the choice, and the Pre-mortem only for its everyday costs.
+"""
 
 import re
 
@@ -14,6 +18,7 @@ from blindspot.pipeline.run import Run
 from blindspot.pipeline.small.items import Item
 from blindspot.pipeline.small.lists import ListRequest, ask_for_list
 
+_LINES = 4
 _PRECEDENTS = 2
 _SHARED_WITH_SOURCE = 2
 # A small model does not keep to the categories that it is given, so its titles decide them.
@@ -35,12 +40,20 @@ async def devil_advocate(run: Run) -> CriticResult:
 
     # Shown the perspectives' names, it copies them as titles.
     asked = " ".join(constitution()[key].question for key in run.plan.perspectives)
-    after = f"[Constitution]\nFor the fifth only, ask: {asked}"
+    after = f"[Constitution]\nFor the last only, ask: {asked}"
     reminder = _reminder(run.plan.draft)
-    return await ask_for_list(
-        run,
-        ListRequest("devil_advocate", "gate1-da.compact", 0.35, 5, extra_fields, reminder, after),
+    # Left to open as it likes, it writes "If this is set up wrongly", which fits any decision.
+    request = ListRequest(
+        "devil_advocate",
+        "gate1-da.compact",
+        0.35,
+        _LINES,
+        extra_fields,
+        reminder,
+        after,
+        english_opening="Because ",
     )
+    return await ask_for_list(run, request)
 
 
 async def premortem(run: Run) -> CriticResult:
@@ -52,7 +65,7 @@ async def premortem(run: Run) -> CriticResult:
 
     reminder = _reminder(run.plan.draft)
     return await ask_for_list(
-        run, ListRequest("premortem", "gate1-pm.compact", 0.4, 5, extra_fields, reminder)
+        run, ListRequest("premortem", "gate1-pm.compact", 0.4, _LINES, extra_fields, reminder)
     )
 
 

@@ -18,7 +18,7 @@ from blindspot.pipeline.small.junk import has_invented_figure, is_garbled
 from blindspot.pipeline.small.quotes import quote_for
 
 # Tokens for one line, with room to spare. Japanese takes about twice as many.
-_LINE_TOKENS = 80
+_LINE_TOKENS = 100
 # Past this length a reply is a runaway, and the rest of it is not read.
 _MOST_CHARS = 20_000
 # Shown a sample line, it copies the sample's name to every line.
@@ -31,7 +31,8 @@ class ListRequest:
     """What a critic asks for. `material` stands before its prompt, and `after` behind it.
 
     `extra_fields` gives an item's category and any other fields, or None if it lacks the support
-    that this critic owes. Only a critic that argues from material may find nothing.
+    that this critic owes. Only a critic that argues from material may find nothing. In English,
+    each sentence starts with `english_opening`.
     """
 
     critic: CriticName
@@ -42,6 +43,7 @@ class ListRequest:
     material: str = ""
     after: str = ""
     may_be_empty: bool = False
+    english_opening: str = ""
 
 
 async def ask_for_list(run: Run, request: ListRequest) -> CriticResult:
@@ -67,6 +69,8 @@ async def ask_for_list(run: Run, request: ListRequest) -> CriticResult:
     question = replace(question, cap=request.most * line_tokens)
     if not request.may_be_empty:
         question = replace(question, lines=request.most)
+    if run.plan.language == "en":
+        question = replace(question, opening=request.english_opening)
     if question.japanese:  # Asked in English alone, it may answer in English.
         question = question.ending_with(_IN_JAPANESE)
     live = LiveFindings(run.emit, request.critic, "\n", finished_lines)
