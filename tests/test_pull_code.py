@@ -49,7 +49,7 @@ def test_what_the_archive_leaves_out_is_searched_under_its_own_rules(pr, github)
 
 def test_a_small_model_gets_no_code_and_no_second_question(cli, github, endpoint, home):
     endpoint.script = {"da": stream(DRAWBACKS), "pm": stream(REGRETS)}
-    for calls in (2, 0):
+    for calls in (3, 0):
         shutil.rmtree(home, ignore_errors=True)
         home.mkdir()
         (home / "settings.toml").write_text("compact = true")

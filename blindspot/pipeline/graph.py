@@ -98,7 +98,7 @@ async def _run_critics(run: Run) -> dict[NodeName, CriticResult]:
 async def _run_critic(run: Run, name: CriticName) -> CriticResult:
     critique = critic(name)
     if run.plan.models[name].profile.small:
-        critique = getattr(small_critics, name, critique)
+        critique = small_critics.BY_NAME.get(name, critique)
     done = await critique(run)
     run.raised[name].set_result(done.findings)
     run.finish(name, done.result)

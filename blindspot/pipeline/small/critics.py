@@ -1,4 +1,4 @@
-"""The critics on a small model. Each function stands in for the critic of its name.
+"""The critics on a small model.
 
 So that they do not repeat each other, the Devil's Advocate is asked only for the weaknesses of
 the choice, and the Pre-mortem only for its everyday costs.
@@ -104,3 +104,10 @@ def _reminder(draft: Draft) -> str:
     stated = " ".join(passage.text for passage in draft.passages_in("decision")[:2])
     parts = [draft.title, shorten(one_line(without_links(stated)), 240)]
     return fence("decision", ". ".join(filter(None, parts))) if any(parts) else ""
+
+
+BY_NAME = {
+    "devil_advocate": devil_advocate,
+    "premortem": premortem,
+    "adjacent_domain": adjacent_domain,
+}
