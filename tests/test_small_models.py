@@ -7,6 +7,7 @@ import pytest
 
 from blindspot import BlindspotError, Settings, review
 from blindspot.core.events import ignore
+from blindspot.core.report import by_id
 from blindspot.core.settings import load_settings
 from blindspot.core.words import Words
 from blindspot.draft.reader import read_draft
@@ -20,6 +21,7 @@ from blindspot.pipeline.plan import make_plan
 from blindspot.pipeline.small.items import read_items
 from blindspot.pipeline.small.junk import has_invented_figure, is_garbled
 from blindspot.pipeline.small.quotes import quote_for
+from blindspot.service import decisions, reviews
 from blindspot.service.running import running
 from blindspot.triage.state import DocumentState
 from tests.conftest import titles
@@ -106,10 +108,13 @@ def test_the_probability_of_yes_rates_and_orders_the_findings(weighing):
     "replies",
     [
         [stream("", finish="length")],
-        [first_word(**{"<think>": 0.99, "Yes": 0.009, "No": 0.001})],
+        [first_word(**{"<think>": 0.99, "Yes": 0.009, "No": 0.001})] * 3,
+        [stream("Yes", first=[{"choices": [{"delta": {}, "logprobs": [{"token": None}]}]}])],
         [error(400, "logprobs is not supported with this model")],
+        [error(403, "You are not allowed to request logprobs from this model")],
+        [error(400, "Bad request")],
     ],
-    ids=["blank", "thinks", "refused"],
+    ids=["blank", "thinks", "odd", "refused", "forbidden", "vague"],
 )
 def test_where_nothing_can_rate_no_export_shows_a_severity(small, cli, draft_file, home, replies):
     home.mkdir()
@@ -124,6 +129,27 @@ def test_where_nothing_can_rate_no_export_shows_a_severity(small, cli, draft_fil
     assert "not rated" in report["nodes"]["judge"]["notes"][0]
     assert not any("medium" in out[name].lower() for name in ("sarif", "markdown", "csv"))
     assert {f["severity"] for f in json.loads(out["state"])["blindSpotFindings"]} == {"medium"}
+
+
+def test_one_odd_answer_leaves_one_finding_unrated_and_the_tally_says_so(weighing):
+    weighing.script["severity"][0] = first_word(**{"**": 0.9, "Yes": 0.1})
+    report = review(DRAFT, settings=SMALL)
+    assert [f.rated for f in report.findings] == [True, False, True]
+    assert Words("en").tally(report) == "Possible blind spots open: 3. 1 serious. 1 not rated."
+    assert report.nodes["judge"].state == "done" and report.nodes["judge"].notes[0].endswith("1.")
+
+
+def test_a_fix_stands_when_an_unrated_finding_is_first_rated(small):
+    def run(**settings):
+        job = reviews.prepare(DRAFT, load_settings(Settings(compact=True, **settings)))
+        return asyncio.run(reviews.review(job, ignore))
+
+    first = run()
+    key = first.report.findings[0].id
+    decisions.decide(first, key, "fixed")
+    small.script["severity"] = first_word(Yes=0.9, No=0.1)
+    finding = by_id(run(fresh=True).report)[key]
+    assert (finding.severity, finding.triage.state) == ("high", "addressed")
 
 
 def test_a_failed_question_leaves_the_review_unjudged_and_a_rerun_asks_only_the_rest(weighing):

@@ -279,6 +279,7 @@ class Words:
         waiting = list(filter(is_open, report.findings))
         serious = sum(map(is_serious, waiting))
         shown = sum(finding.kind == "shown" for finding in waiting)
+        unrated = sum(not finding.rated for finding in waiting)
         if not waiting:
             text = self("No finding is open.")
         elif shown and len(waiting) == 1:
@@ -290,10 +291,12 @@ class Words:
                 shown=shown,
                 forecast=len(waiting) - shown,
             )
-        elif not serious and not all(finding.rated for finding in waiting):
+        elif unrated == len(waiting):
             text = self(
                 "Possible blind spots open: {count}. Severity is not rated.", count=len(waiting)
             )
+        elif unrated:
+            text = self("Possible blind spots open: {count}.", count=len(waiting))
         elif len(waiting) == 1 and serious:
             text = self("1 possible blind spot is open, and it is serious.")
         elif len(waiting) == 1:
@@ -309,8 +312,10 @@ class Words:
                 "{count} possible blind spots are open, none of them serious.", count=len(waiting)
             )
         sentences = [text]
-        if shown and serious:
+        if serious and (shown or unrated):
             sentences.append(self("{count} serious.", count=serious))
+        if 0 < unrated < len(waiting):
+            sentences.append(self("{count} not rated.", count=unrated))
         if accepted := sum(map(is_accepted, report.findings)):
             sentences.append(self("{count} accepted.", count=accepted))
         if closed := sum(map(is_closed, report.findings)):

@@ -24,10 +24,12 @@ class FreeText(BaseModel):
 class YesOrNo(FreeText):
     """The reply type of a question that is answered by how likely its first word is to be Yes.
 
-    `lean` is log P(Yes) - log P(No). It is None if the model gives no such probabilities.
+    `lean` is log P(Yes) - log P(No). It is None if the reply would start with another word, or
+    if the model gives no probabilities at all.
     """
 
     lean: float | None = None
+    has_probabilities: bool = False
 
 
 @dataclass(frozen=True)

@@ -14,13 +14,13 @@ class Activity:
     A call that is not `shown` has no node in the graph, so only its silence is told, as a notice.
     """
 
-    def __init__(self, node: NodeName, emit: Emit, shown: bool) -> None:
-        self._node, self._emit, self._shown = node, emit, shown
+    def __init__(self, node: NodeName, emit: Emit, shown: bool, step: str) -> None:
+        self._node, self._emit, self._shown, self._step = node, emit, shown, step
         self._timer: asyncio.TimerHandle | None = None
         self._silence_shown = False
 
     def started(self) -> None:
-        self._watch_for_silence("running", "")
+        self._watch_for_silence("running", self._step)
 
     def retrying(self, reason: str) -> None:
         self._watch_for_silence("retrying", reason)
@@ -28,7 +28,7 @@ class Activity:
     def wrote(self) -> None:
         self.stop_watching()
         if self._silence_shown:
-            self._show("running", "")
+            self._show("running", self._step)
 
     def stop_watching(self) -> None:
         if self._timer:

@@ -93,11 +93,13 @@ class ModelRun:
         *,
         cached: bool = True,
         shown: bool = True,
+        step: str = "",
         on_text: Callable[[str], None] = lambda text: None,
     ) -> Outcome[Reply]:
         """Asks a node's model, or the cache. A failed call is an outcome, not an exception.
 
         Unless it is `shown`, it only borrows the node's model, and is no part of the graph.
+        `step` says what the node is doing meanwhile.
         """
         profile = self.plan.models[node].profile
         asked = [question.messages, question.temperature, reply_schema(question.reply)]
@@ -107,7 +109,8 @@ class ModelRun:
             with suppress(ValueError, LookupError, TypeError):  # A damaged entry is a miss.
                 result = NodeResult(**entry["result"] | {"state": "cached"})
                 return Outcome(result, question.reply.model_validate(entry["reply"]))
-        outcome = await self._call(node, question, Activity(node, self.emit, shown), on_text)
+        activity = Activity(node, self.emit, shown, step)
+        outcome = await self._call(node, question, activity, on_text)
         if cached and outcome.reply is not None:
             entry = {
                 "result": outcome.result.model_dump(context=WITH_IDS),

@@ -157,7 +157,7 @@ def _merge_repeat(ledger: Ledger, one: Tracked, repeat: Finding) -> None:
     if repeat.rated and repeat.judged and old.sources:
         if is_graver or not (old.rated and old.judged):
             one.raised = old.but(**repeat.model_dump(include=_RATING))
-        if is_graver and is_serious(repeat) and not is_serious(old):
+        if old.rated and is_serious(repeat) and not is_serious(old):
             one.entries = [entry for entry in one.entries if entry.action != "fixed"]
     if repeat.judged:  # The Judge lists it now, so undoing a restore must not set it aside.
         one.entries = [entry for entry in one.entries if entry.action != "restore"]

@@ -59,9 +59,7 @@ class Completion:
         choice = (chunk.get("choices") or [{}])[0]
         if choice.get("error"):
             raise explain(endpoint, 200, choice, {})
-        if not self.first_tokens and (tokens := (choice.get("logprobs") or {}).get("content")):
-            likeliest = tokens[0].get("top_logprobs") or []
-            self.first_tokens = [(str(one["token"]), float(one["logprob"])) for one in likeliest]
+        self.first_tokens = self.first_tokens or _likeliest_tokens(choice)
         part = choice.get("delta") or choice.get("message") or {}
         content = part.get("content") or ""
         thought = next(filter(None, map(part.get, THOUGHT_FIELDS)), "")
@@ -86,6 +84,16 @@ class Completion:
         working = bool(content.strip() or str(thought or "").strip())
         self.begun |= working
         return working
+
+
+def _likeliest_tokens(choice: Any) -> list[tuple[str, float]]:
+    """What a chunk's first token might have been, or nothing if it does not say so as usual."""
+    try:
+        likeliest = choice["logprobs"]["content"][0]["top_logprobs"]
+        known = (one for one in likeliest if one["logprob"] is not None)
+        return [(str(one["token"]), float(one["logprob"])) for one in known]
+    except (LookupError, TypeError, ValueError):
+        return []
 
 
 async def complete(

@@ -104,7 +104,7 @@ def _known_cause(endpoint: Endpoint, refusal: _Refusal) -> CallError | None:
         )
     if status in (200, 400, 403) and _FILTERED.search(clues):
         return filter_error(endpoint)
-    forbidden = status == 403 and not _NO_MODEL.search(clues)
+    forbidden = status == 403 and not _NO_MODEL.search(clues) and "logprobs" not in clues
     if status == 401 or forbidden or _BAD_KEY.search(clues):
         if endpoint.key:
             message = Message(

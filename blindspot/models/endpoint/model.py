@@ -173,8 +173,9 @@ class EndpointExchange(Exchange):
         request, is_prose = self._request, issubclass(question.reply, FreeText)
         _require_whole_prompt(self._endpoint, question, completion.prompt_tokens)
         if question.reply is YesOrNo:
-            lean = lean_of(completion.first_tokens)
-            return question.reply.model_validate({"text": completion.text, "lean": lean})
+            tokens = completion.first_tokens
+            weighed = {"lean": lean_of(tokens), "has_probabilities": bool(tokens)}
+            return question.reply.model_validate({"text": completion.text, **weighed})
         text, hit_cap = completion.text, completion.finish_reason == "length"
         thinks = completion.thinks or starts_with_thoughts(text) or not text.strip()
         if not (text.strip() or hit_cap or is_prose):

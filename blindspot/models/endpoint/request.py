@@ -149,6 +149,9 @@ class Request:
             if (part == "cap" or not error.too_long) and (name := self._name_of(part, body)):
                 self._known.add(name)
                 return True
+        if "logprobs" in body and error.clues and not (error.retry or error.too_long):
+            self._known.add("logprobs")  # It is the one part that earlier questions lacked.
+            return True
         return False
 
     def raise_cap(self) -> bool:

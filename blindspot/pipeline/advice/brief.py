@@ -59,7 +59,8 @@ def listed(findings: list[Finding]) -> str:
     """The findings as material, each under its own number."""
     lines = []
     for finding in findings:
-        parts = [f"{finding.number}. ({finding.severity}, {finding.kind}) {wording_of(finding)}"]
+        severity = finding.severity if finding.rated else "not rated"
+        parts = [f"{finding.number}. ({severity}, {finding.kind}) {wording_of(finding)}"]
         parts += [f"Action: {finding.suggested_action}"] if finding.suggested_action else []
         parts += [f"The repository shows: {one.place} {one.quote}" for one in finding.references]
         lines.append(one_line(" ".join(parts)))

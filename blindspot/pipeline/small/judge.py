@@ -7,7 +7,6 @@ and the questions that did not measure well.
 
 from dataclasses import replace
 
-from blindspot.core.events import NodeChanged
 from blindspot.core.messages import Message
 from blindspot.core.report import SEVERITIES, Anchor, Finding, NodeResult, Severity, wording_of
 from blindspot.core.text import sentences, shorten, similarity, terms
@@ -15,10 +14,10 @@ from blindspot.core.words import Words
 from blindspot.draft.anchors import closest_sentence
 from blindspot.draft.headings import plain_name
 from blindspot.draft.model import Draft
-from blindspot.models.protocol import YesOrNo
+from blindspot.models.protocol import Question, YesOrNo
 from blindspot.pipeline.prompts import fence
 from blindspot.pipeline.rulings import Judgement, Ruling
-from blindspot.pipeline.run import Outcome, Run, combined_result
+from blindspot.pipeline.run import Run, combined_result
 from blindspot.triage.decisions import action_for
 
 # Bounds on log P(Yes) - log P(No).
@@ -28,9 +27,6 @@ _SAME_WORDING, _SAME_UNDER_ONE_NAME = 0.55, 0.3
 _STATED = 0.5
 _RESTATES = 0.7
 _NOTHING_TO_RATE = Message("Code merged and ordered the findings, and the model was not asked.")
-_NO_PROBABILITIES = Message(
-    "The model gives no probability of Yes or No, so the findings are not rated."
-)
 
 
 async def rule(run: Run, raw: list[Finding], *, cached: bool) -> Judgement:
@@ -39,33 +35,43 @@ async def rule(run: Run, raw: list[Finding], *, cached: bool) -> Judgement:
     rulings = _merged_and_filtered(raw, plan.draft)
     waiting = [at for at, one in enumerate(rulings) if not (one.reason or one.members[0].rated)]
     calls: list[NodeResult] = []
-    result = NodeResult(
-        state="skipped", model=plan.models["judge"].profile.name, notes=[_NOTHING_TO_RATE]
-    )
     for number, at in enumerate(waiting, 1):
         step = Message("Rating finding {number} of {count}.", number=number, count=len(waiting))
-        run.emit(NodeChanged(node="judge", state="running", message=step))
-        outcome = await _ask_if_serious(run, rulings[at].members[0], cached)
+        outcome = await run.ask("judge", _question(run, rulings[at]), cached=cached, step=step)
         calls.append(outcome.result)
         if outcome.reply is None:
             return Judgement(combined_result(calls))
+        if not outcome.reply.has_probabilities:
+            break
         if outcome.reply.lean is not None:
             severity = _severity(outcome.reply.lean)
-            rulings[at] = replace(
-                rulings[at], severity=severity, actionability=action_for(severity)
-            )
-        elif number == 1:
-            result = combined_result(calls).but(state="skipped", notes=[_NO_PROBABILITIES])
-            break
-        result = combined_result(calls)
+            action = action_for(severity)
+            rulings[at] = replace(rulings[at], severity=severity, actionability=action)
+    result = _result(run, calls, [rulings[at] for at in waiting])
     rulings.sort(key=lambda one: SEVERITIES.index(one.severity or one.members[0].severity))
     return Judgement(result, rulings, _summary(plan.draft, Words(plan.language)))
 
 
-async def _ask_if_serious(run: Run, finding: Finding, cached: bool) -> Outcome[YesOrNo]:
-    material = fence("findings", wording_of(finding))
+def _question(run: Run, ruling: Ruling) -> Question[YesOrNo]:
+    material = fence("findings", wording_of(ruling.members[0]))
     question = run.question("gate1-severity.compact", YesOrNo, 1, material, numbers=False)
-    return await run.ask("judge", replace(question, cap=1), cached=cached, shown=False)
+    return replace(question, cap=1)
+
+
+def _result(run: Run, calls: list[NodeResult], asked: list[Ruling]) -> NodeResult:
+    """How the Judge ended. It counts as skipped if it rated nothing."""
+    if not calls:
+        name = run.plan.models["judge"].profile.name
+        return NodeResult(state="skipped", model=name, notes=[_NOTHING_TO_RATE])
+    result = combined_result(calls)
+    unrated = sum(ruling.severity is None for ruling in asked)
+    if unrated:
+        note = Message(
+            "Findings that are not rated, as the model gave no probability of Yes or No: {count}.",
+            count=unrated,
+        )
+        result = result.but(notes=[note])
+    return result.but(state="skipped") if unrated == len(asked) else result
 
 
 def _severity(lean: float) -> Severity:

@@ -12,6 +12,7 @@ from blindspot.core.report import CriticName, Finding, SetAside, put_aside
 from blindspot.core.text import digest, shorten
 from blindspot.models.protocol import FreeText
 from blindspot.pipeline.critic import CriticResult, Fields, LiveFindings
+from blindspot.pipeline.prompts import shipped_prompt
 from blindspot.pipeline.run import Run
 from blindspot.pipeline.small.items import Item, read_items
 from blindspot.pipeline.small.junk import has_invented_figure, is_garbled
@@ -32,7 +33,7 @@ class ListRequest:
 
     `extra_fields` gives an item's category and any other fields, or None if it lacks the support
     that this critic owes. Only a critic that argues from material may find nothing. In English,
-    each sentence starts with `english_opening`.
+    each sentence starts with `english_opening`, unless the user has reworded the prompt.
     """
 
     critic: CriticName
@@ -69,7 +70,8 @@ async def ask_for_list(run: Run, request: ListRequest) -> CriticResult:
     question = replace(question, cap=request.most * line_tokens)
     if not request.may_be_empty:
         question = replace(question, lines=request.most)
-    if run.plan.language == "en":
+    is_shipped = shipped_prompt(request.prompt) in question.messages[-1]["content"]
+    if run.plan.language == "en" and is_shipped:
         question = replace(question, opening=request.english_opening)
     if question.japanese:  # Asked in English alone, it may answer in English.
         question = question.ending_with(_IN_JAPANESE)
