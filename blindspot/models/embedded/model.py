@@ -31,9 +31,11 @@ _NODE_TOKENS = 2500
 _USUAL_READ, _USUAL_WRITTEN = 300, 150
 # A small model needs its unlikeliest words cut off.
 _BODY = {"chat_template_kwargs": {"enable_thinking": False}, "min_p": 0.1}
-# Every usual way to end a line is allowed: denied its own, a model writes on and on.
+# A line holds one sentence, so a full stop inside it must belong to a name or a number. Every usual
+# way to end a line is allowed: denied its own, a model writes on and on.
 _LINE = r"""
-line ::= "**" [^\n*:]+ "**: " opening [^\n]+ [.。] [")”）」]? " "{0,2}
+line ::= "**" [^\n*:]+ "**: " opening inside+ [.。] [")”）」]? " "{0,2}
+inside ::= [^\n.。] | "." [a-z0-9_,)/] | [A-Z] "." [A-Z]
 gap ::= "\n"{1,2}
 """
 _CONVERTED = Message("The weights were converted from the publisher's safetensors and quantised.")
