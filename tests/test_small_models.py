@@ -237,6 +237,20 @@ def test_the_shapes_of_a_list(text):
     ]
 
 
+@pytest.mark.parametrize(
+    ("line", "title", "evidence"),
+    [
+        ("**「容量不足」**: ログが増える。」", "容量不足", "ログが増える。"),
+        ("**「無制限」の誤解**: 答えは「増える。」", "「無制限」の誤解", "答えは「増える。」"),
+        ('**"Free" disks**: Logs grow (fast.)', '"Free" disks', "Logs grow (fast.)"),
+        ('**"Disk fills"**: Logs grow."', "Disk fills", "Logs grow."),
+    ],
+)
+def test_brackets_and_quotation_marks_stay_in_pairs(line, title, evidence):
+    (item,) = read_items(f"1. {line}")
+    assert (item.title, item.evidence) == (title, evidence)
+
+
 def test_an_item_with_no_name_is_titled_by_its_opening():
     long = "The nightly export will run far into the working day, because " + "it grows and " * 5
     assert read_items(f"1. {long}on.")[0].title.endswith("the working day")

@@ -28,7 +28,7 @@ from blindspot.models.replies import with_schema
 
 # Beyond the draft: a small node's longest task and reply, and a usual node's tokens.
 _NODE_TOKENS = 2500
-_USUAL_READ, _USUAL_WRITTEN = 300, 150
+_USUAL_READ, _USUAL_WRITTEN = 200, 110
 # A small model needs its unlikeliest words cut off.
 _BODY = {"chat_template_kwargs": {"enable_thinking": False}, "min_p": 0.1}
 # A line holds one sentence, so a full stop inside it must belong to a name or a number. Every usual

@@ -12,6 +12,8 @@ _BOLD_NAME = re.compile(r"\A\*\*([^*]+?)[.。:：]?\*\*[:：]?\s+(?=[^a-z\s])")
 _LABEL = re.compile(r"\A(?:name|title|description|explanation|見出し|説明)\s*[:：]\s*", re.I)
 _CLAUSE_END = re.compile(r"[,;] | \(| (?:because|when|which|since|due to|leading to|so that) |、")
 _CLOSED = re.compile(r"[.!?。！？][\"'”’)）」`]*\Z")
+_IN_QUOTES = re.compile(r'\A["“「]([^"“”「」]+)["”」]\Z')
+_OPENERS = {")": "(", "）": "（", "」": "「", "”": "“", '"': '"'}
 _SHORTEST_CLAUSE, _LONGEST_TITLE = 25, 100
 _MOST = 10
 
@@ -63,10 +65,17 @@ def _plain(text: str) -> str:
 def _item(entry: str, cut_off: bool) -> Item:
     text = _LABEL.sub("", _plain(_BOLD_NAME.sub(r"\1: ", entry))) or _plain(entry)
     name, *rest = _NAME_END.split(text, maxsplit=1)
-    name, evidence = name.strip(' "“”「」*'), _LABEL.sub("", "".join(rest))
+    name = _IN_QUOTES.sub(r"\1", name.strip(" *"))
+    evidence = _without_stray_closer(_LABEL.sub("", "".join(rest)))
     if name and evidence and len(name) <= _LONGEST_TITLE:
         return Item(_capitalised(name.rstrip(".。")), _capitalised(evidence), cut_off)
     return Item(_title_from(text), text, cut_off)
+
+
+def _without_stray_closer(text: str) -> str:
+    """Drops a last bracket or quotation mark that nothing opened."""
+    opener = _OPENERS.get(text[-1:])
+    return text[:-1] if opener and opener not in text[:-1] else text
 
 
 def _capitalised(text: str) -> str:
