@@ -61,7 +61,7 @@ def test_a_call_outside_the_graph_tells_its_silence_as_a_notice():
     events = []
 
     async def wait():
-        activity.Activity("judge", events.append, shown=False).started()
+        activity.Activity("judge", events.append, shown=False, step="").started()
         await asyncio.sleep(0.1)
 
     asyncio.run(wait())

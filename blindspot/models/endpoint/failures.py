@@ -47,8 +47,8 @@ class _Refusal:
     @property
     def clues_about_request(self) -> str:
         """The clues, if a request in another form might be taken, and otherwise nothing."""
-        is_about = self.status in (400, 402, 404, 413, 416, 422) or "not supported" in self.clues
-        return self.clues if is_about else ""
+        refuses_a_part = "not supported" in self.clues or "logprobs" in self.clues
+        return self.clues if refuses_a_part or self.status in (400, 402, 404, 413, 416, 422) else ""
 
 
 def explain(endpoint: Endpoint, status: int, body: Any, headers: Mapping[str, str]) -> CallError:
