@@ -8,13 +8,16 @@ endif
 # The standard library as each platform has it. The other libraries are checked once, by `mypy`.
 ELSEWHERE := --config-file= --no-site-packages --ignore-missing-imports --disable-error-code arg-type
 
+# Many tests start Blindspot afresh, which takes a second longer with no bytecode.
+unexport PYTHONDONTWRITEBYTECODE
+
 .PHONY: run test test-models lint catalogue
 
 run: .venv/.run
 	$(BIN)/blindspot ui
 
 test: .venv/.dev
-	$(BIN)/pytest -q -m "not models" -n 2 --dist loadfile --no-loadscope-reorder
+	$(BIN)/pytest -q -m "not models" -n 3 --dist loadfile --no-loadscope-reorder
 
 test-models: .venv/.dev
 	$(BIN)/pytest -q -m models
