@@ -49,7 +49,7 @@ def triage(page: Page) -> None:
     next(found for found in mildest_first if found.count()).last.locator(".row").click()
     resize(page, 960)
     press(page, "Accept the risk")
-    page.locator(".finding.chosen").get_by_label("Owner").fill("The database team")
+    page.get_by_role("textbox", name="Owner", exact=True).fill("The database team")
     press(page, "Save", exact=True)
     expect(page.get_by_text("Saved.", exact=True)).to_be_visible()
     expect(page.get_by_text("Saved.", exact=True)).to_be_hidden()
