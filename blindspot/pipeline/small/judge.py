@@ -9,10 +9,8 @@ from dataclasses import replace
 
 from blindspot.core.messages import Message
 from blindspot.core.report import SEVERITIES, Anchor, Finding, NodeResult, Severity, wording_of
-from blindspot.core.text import sentences, shorten, similarity, terms
-from blindspot.core.words import Words
+from blindspot.core.text import similarity, terms
 from blindspot.draft.anchors import closest_sentence
-from blindspot.draft.headings import plain_name
 from blindspot.draft.model import Draft
 from blindspot.models.protocol import Question, YesOrNo
 from blindspot.pipeline.prompts import fence
@@ -31,8 +29,7 @@ _NOTHING_TO_RATE = Message("Code merged and ordered the findings, and the model 
 
 async def rule(run: Run, raw: list[Finding], *, cached: bool) -> Judgement:
     """Merges and filters the findings, and rates those that no larger model has rated."""
-    plan = run.plan
-    rulings = _merged_and_filtered(raw, plan.draft)
+    rulings = _merged_and_filtered(raw, run.plan.draft)
     waiting = [at for at, one in enumerate(rulings) if not (one.reason or one.members[0].rated)]
     calls: list[NodeResult] = []
     for number, at in enumerate(waiting, 1):
@@ -49,7 +46,7 @@ async def rule(run: Run, raw: list[Finding], *, cached: bool) -> Judgement:
             rulings[at] = replace(rulings[at], severity=severity, actionability=action)
     result = _result(run, calls, [rulings[at] for at in waiting])
     rulings.sort(key=lambda one: SEVERITIES.index(one.severity or one.members[0].severity))
-    return Judgement(result, rulings, _summary(plan.draft, Words(plan.language)))
+    return Judgement(result, rulings)
 
 
 def _question(run: Run, ruling: Ruling) -> Question[YesOrNo]:
@@ -126,10 +123,3 @@ def _cover(finding: Finding, draft: Draft) -> Anchor | None:
         if similarity(about, passage.text) >= _STATED:
             return closest_sentence(passage, about)
     return None
-
-
-def _summary(draft: Draft, t: Words) -> str:
-    """The draft's own words for what it decides."""
-    decided = (p.text for p in draft.passages_in("decision") if p.kind != "code")
-    choice = next((shorten(plain_name(sentences(text)[0][1]), 240) for text in decided), "")
-    return choice and t("The draft decides: “{choice}”", choice=choice)
