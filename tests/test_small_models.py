@@ -1,6 +1,7 @@
 """The wording and the checks that a small model gets."""
 
 import asyncio
+import html
 import json
 
 import pytest
@@ -81,6 +82,17 @@ def weighing(small):
         first_word(**{"Yes": 0.4, " yes": 0.2, "No": 0.39}),
     ]
     return small
+
+
+def test_the_brief_gives_each_findings_sentence_and_no_empty_column(
+    weighing, cli, draft_file, home
+):
+    home.mkdir()
+    (home / "settings.toml").write_text("compact = true")
+    findings = json.loads(cli("review", draft_file, "--format", "json")[1])["findings"]
+    page = html.unescape(cli("brief", draft_file, "--format", "html")[1])
+    assert [finding["evidence"] in page for finding in findings] == [True] * 3
+    assert "Next step" not in page
 
 
 def test_the_probability_of_yes_rates_and_orders_the_findings(weighing):

@@ -8,7 +8,8 @@ from pathlib import Path
 import jinja2
 
 from blindspot.core.brief import EFFECTS, Alternative, Brief
-from blindspot.core.report import Finding, is_accepted
+from blindspot.core.report import Finding, is_accepted, wording_of
+from blindspot.core.text import shorten
 from blindspot.core.words import Words
 from blindspot.export.safe import safe, with_code, without_backticks
 
@@ -64,9 +65,17 @@ class Page:
         return option.name or self.t("Do nothing")
 
     def harm(self, finding: Finding) -> str:
-        """What would go wrong, in the plainest words at hand."""
+        """What would go wrong, in the plainest words at hand.
+
+        A finding with no next step, such as a small model's, needs its sentence to be understood.
+        """
         plainly = self.brief.comparison.plainly if self.brief.comparison else {}
-        return plainly.get(finding.number) or finding.title
+        own = finding.title if finding.suggested_action else shorten(wording_of(finding), 240)
+        return plainly.get(finding.number) or own
+
+    @property
+    def has_steps(self) -> bool:
+        return any(finding.suggested_action for finding in self.brief.threats)
 
     def severity(self, finding: Finding) -> str:
         """The severity's name, with a question mark if it is only a critic's."""
@@ -187,7 +196,9 @@ def _height(page: Page, points: float, column: float) -> float:
         head = max(lines(name[:80], column) for name in names)
         options = sum(lines(f"{page.name(o)[:120]}: {o.objection}") for o in page.others)
     else:
-        rows = [lines(f.title + f.suggested_action, beside_weight * 0.85) for f in brief.threats]
+        rows = [
+            lines(page.harm(f) + f.suggested_action, beside_weight * 0.85) for f in brief.threats
+        ]
         head, options = 1, sum(lines(name[:120]) for name in names)
     half = 0.48 if page.to_find_out and brief.to_own else 1
     parts = [
