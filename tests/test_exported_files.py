@@ -118,6 +118,13 @@ TABBED = f"""# Tab 1\n\n# Use Redis\n\n**Status:** Accepted\n\n# **Context** {{#
 \n# Options {{#options}}\n\n## Option 1 \\- Redis {{#one}}\n\nFast.\n\n## Option 2: Cookies"""
 
 
+def test_a_google_list_that_is_already_nested_keeps_its_items():
+    inner = '<ul><li>Cheap</li></ul><ul class="lst-kix_a-1"><li>Fast</li></ul>'
+    page = f'<html><body><h1>Use Redis</h1><ul class="lst-kix_a-0"><li>Redis{inner}</li></ul>'
+    text = read_draft(page, "a.html").text
+    assert "- Redis" in text and "  - Cheap" in text and "  - Fast" in text
+
+
 @pytest.mark.parametrize(
     ("text", "kept"),
     [

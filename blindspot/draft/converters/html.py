@@ -104,6 +104,6 @@ def _mend_google_docs(page: Any) -> None:
         depth = int(level[1]) if level else 0
         if depth - 1 in last and items.css.match(":is(ul, ol) + *"):
             last[depth - 1].append(items)
-        last[depth] = items.find_all("li")[-1]
+        last[depth] = items.find_all("li", recursive=False)[-1]
     for link in page.select("a[href^='https://www.google.com/url?']"):
         link["href"] = parse_qs(link["href"].partition("?")[2]).get("q", [link["href"]])[0]
