@@ -17,7 +17,7 @@ run: .venv/.run
 	$(BIN)/blindspot ui
 
 test: .venv/.dev
-	$(BIN)/pytest -q -m "not models" -n 3 --dist loadfile --no-loadscope-reorder
+	$(BIN)/pytest -q -m "not models" -n 2 --dist loadfile --no-loadscope-reorder
 
 test-models: .venv/.dev
 	$(BIN)/pytest -q -m models

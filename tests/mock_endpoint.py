@@ -203,11 +203,18 @@ def node_of(prompt):
 
 
 class Loopback(ThreadingHTTPServer):
+    """Each has a port that no earlier one had, since Blindspot remembers an address's quirks."""
+
     daemon_threads = True
     request_queue_size = 256
+    used_ports = set()
 
     def __init__(self, handler):
         super().__init__(("127.0.0.1", 0), handler)
+        while self.server_port in self.used_ports:
+            self.server_close()
+            super().__init__(("127.0.0.1", 0), handler)
+        self.used_ports.add(self.server_port)
         self.origin = f"http://127.0.0.1:{self.server_port}"
         threading.Thread(target=self.serve_forever, args=[0.01], daemon=True).start()
 

@@ -3,6 +3,7 @@
 import asyncio
 import json
 import re
+import threading
 from dataclasses import replace
 
 import pytest
@@ -24,7 +25,6 @@ from tests.mock_endpoint import (
     error,
     keep_alive,
     respond,
-    silent,
     stream,
 )
 
@@ -176,8 +176,18 @@ def test_a_cap_that_was_lowered_on_a_guess_grows_again_and_is_then_waited_for(en
     refusal = error(429, AZURE, {"retry_after_ms": "10"})
     endpoint.script["judge"] = [refusal, refusal]
     endpoint.intercept = lambda r: cap_of(r) < 8000 and stream("", finish="length")
-    endpoint.script["da"] = [refusal, None, refusal]
-    endpoint.script["pm"] = silent(0.5, endpoint.usual["pm"])
+    answered = threading.Event()
+
+    def last(request):
+        endpoint.usual["da"](request)
+        answered.set()
+
+    def afterwards(request):
+        answered.wait(60)
+        endpoint.usual["pm"](request)
+
+    endpoint.script["da"] = [refusal, None, refusal, last]
+    endpoint.script["pm"] = afterwards
     assert review(DRAFT).status == "complete"
     assert [cap_of(call) for call in endpoint.asked("da")] == [16000, 4000, 8000, 8000]
     assert len({cap_of(call) for call in endpoint.asked("judge")}) == 1
