@@ -40,10 +40,13 @@ def _exports(review: Review, chosen: list[str]) -> None:
                 _ask_for_path()
             elif name != "state":
                 # Made now: a file that is made on the click is lost if the page redraws meanwhile.
-                text = render_chosen(name, path or "draft.md", review, chosen)
+                if name == "markdown":
+                    text = markdown
+                else:
+                    text = render_chosen(name, path or "draft.md", review, chosen)
                 st.download_button(
                     t("Download {format}", format=export.label),
-                    markdown if name == "markdown" else text,
+                    text,
                     f"blindspot-{stem}.{export.suffix}",
                     export.mime,
                     icon=":material/download:",
